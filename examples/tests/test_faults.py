@@ -1,0 +1,65 @@
+"""A configuration fault is loud and admits nobody, even where an outage would."""
+
+import pytest
+
+from processes import PATIENCE_SECONDS, wait_until
+from redis_servers import URL_PASSWORD, RedisServer
+
+ALLOW = {"WHEN_REDIS_DOWN": "allow"}
+
+
+def last_words(service):
+    service.launch()
+    try:
+        assert service.child.wait(PATIENCE_SECONDS) != 0
+    finally:
+        service.stop()
+    return service.log()
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("API_RULE", "nonesuch", "unknown rule"),
+        ("REPORT_RULE", "nonesuch", "unknown rule"),
+        ("WHEN_REDIS_DOWN", "alow", "must be deny or allow"),
+        ("REDIS_TIMEOUT_MS", "0", "must be a whole number above 0"),
+    ],
+)
+def test_a_bad_setting_stops_the_start(service_for, redis, name, value, message):
+    assert message in last_words(service_for(redis, **ALLOW | {name: value}))
+
+
+def test_a_missing_module_stops_the_start(service_for, run, tmp_path):
+    redis = run(RedisServer(tmp_path, module=False))
+    assert "unknown command" in last_words(service_for(redis, **ALLOW))
+
+
+def test_an_unreachable_redis_stops_the_start(service_for, redis):
+    redis.stop()
+    assert "refused" in last_words(service_for(redis, **ALLOW)).lower()
+
+
+def test_a_rule_that_is_removed_gives_500(serve, redis):
+    redis.call("CONFIG SET", "rl.rules", "api = fixed 3 1h")
+    service = serve(redis, API_RULE="api", **ALLOW)
+    assert service.get().status == 200
+
+    redis.call("CONFIG SET", "rl.rules", "other = fixed 3 1h")
+    reply = service.get()
+    assert reply.status == 500
+    assert "unknown rule" in service.log()
+    assert "unknown rule" not in reply.body
+
+
+@pytest.mark.parametrize("mode", ["standalone", "cluster"])
+def test_a_password_that_is_changed_gives_500(serve, request, mode):
+    is_cluster = mode == "cluster"
+    nodes = request.getfixturevalue("cluster") if is_cluster else [request.getfixturevalue("redis")]
+    service = serve(nodes[0], REDIS_MODE=mode, **ALLOW)
+    for node in nodes:
+        node.call("CONFIG SET", "requirepass", "another")
+        node.call("CLIENT KILL", "TYPE", "normal")
+
+    wait_until(lambda: service.get().status == 500)
+    assert URL_PASSWORD not in service.log()
