@@ -1,0 +1,301 @@
+//! Every command: its handler, flags, keys, and what `COMMAND DOCS` says of it.
+
+use std::ffi::CStr;
+
+use super::pipeline::Purpose;
+use super::state::dispatch;
+use super::{keys, limits, reports, throttle};
+use crate::limiter::Kind;
+use crate::server::{ArgKind, ArgSpec, Call, CommandSpec, Entry, Handler, Keys};
+
+/// The entry point for a handler, whose first argument may be given here.
+macro_rules! entry {
+    ($name:literal, $handler:path $(, $first:expr)?) => {{
+        struct Command;
+        impl Handler for Command {
+            const NAME: &'static CStr = $name;
+
+            fn run(call: &Call) {
+                dispatch(call, |call, state| $handler($($first,)? call, state));
+            }
+        }
+        Entry::of::<Command>()
+    }};
+}
+
+const fn arg(name: &'static CStr, kind: ArgKind) -> ArgSpec {
+    ArgSpec {
+        name,
+        kind,
+        token: None,
+        optional: false,
+        repeated: false,
+    }
+}
+
+const fn keyword(token: &'static CStr, spec: ArgSpec) -> ArgSpec {
+    ArgSpec {
+        token: Some(token),
+        ..spec
+    }
+}
+
+const fn optional(spec: ArgSpec) -> ArgSpec {
+    ArgSpec {
+        optional: true,
+        ..spec
+    }
+}
+
+const fn option(token: &'static CStr, name: &'static CStr, kind: ArgKind) -> ArgSpec {
+    optional(keyword(token, arg(name, kind)))
+}
+
+const KEY: ArgSpec = arg(c"key", ArgKind::Key);
+const RULE: ArgSpec = arg(c"rule", ArgKind::Text);
+const LIMIT: ArgSpec = arg(c"limit", ArgKind::Integer);
+const WINDOW: ArgSpec = arg(c"window", ArgKind::Text);
+const UNITS: ArgSpec = arg(c"units", ArgKind::Integer);
+const COST: ArgSpec = arg(c"cost", ArgKind::Integer);
+const COST_OPTION: ArgSpec = optional(keyword(c"COST", COST));
+const BAN: ArgSpec = option(c"BAN", c"duration", ArgKind::Text);
+const SHADOW: ArgSpec = option(c"SHADOW", c"shadow", ArgKind::Flag);
+const FOR: ArgSpec = option(c"FOR", c"duration", ArgKind::Text);
+const ALIGN: &[ArgSpec] = &[
+    keyword(c"ALIGN", arg(c"align", ArgKind::Flag)),
+    option(c"TZ", c"zone", ArgKind::Text),
+];
+const BUCKET_ARGS: &[ArgSpec] = &[
+    KEY,
+    arg(c"capacity", ArgKind::Integer),
+    arg(c"rate", ArgKind::Text),
+    COST_OPTION,
+    option(c"MAXWAIT", c"max-wait", ArgKind::Text),
+    BAN,
+    SHADOW,
+];
+const TAKE_ARGS: &[ArgSpec] = &[
+    KEY,
+    RULE,
+    optional(COST),
+    ArgSpec {
+        repeated: true,
+        ..optional(arg(c"more", ArgKind::Block(&[KEY, RULE, COST])))
+    },
+];
+const OVERRIDE_CHOICES: &[ArgSpec] = &[
+    arg(c"set", ArgKind::Block(&[RULE, FOR])),
+    keyword(c"CLEAR", arg(c"clear", ArgKind::Flag)),
+];
+const LATENCY: &[ArgSpec] = &[
+    arg(c"observed", ArgKind::Text),
+    arg(c"target", ArgKind::Text),
+];
+const REPORTS: &[ArgSpec] = &[
+    keyword(c"LOAD", arg(c"fraction", ArgKind::Text)),
+    keyword(c"LATENCY", arg(c"latency", ArgKind::Block(LATENCY))),
+];
+
+const LOG_COST: &CStr = c"O(1), or O(log N) amortised for a sliding log of N entries";
+const PER_KEY_COST: &CStr = c"O(K) for K keys";
+
+/// A command that may add to one key, unless a method below says otherwise.
+const fn command(
+    entry: Entry,
+    arity: i32,
+    summary: &'static CStr,
+    args: &'static [ArgSpec],
+) -> CommandSpec {
+    CommandSpec {
+        entry,
+        summary,
+        complexity: LOG_COST,
+        arity,
+        flags: c"write deny-oom fast",
+        acl_categories: c"write fast",
+        keys: Keys::Write { stride: None },
+        args,
+        yields_name: false,
+    }
+}
+
+impl CommandSpec {
+    const fn costing(self, complexity: &'static CStr) -> Self {
+        Self { complexity, ..self }
+    }
+
+    /// Runs even when the server is out of memory.
+    const fn freeing(self) -> Self {
+        Self {
+            flags: c"write fast",
+            ..self
+        }
+    }
+
+    const fn reading(self, stride: Option<i32>) -> Self {
+        Self {
+            flags: c"readonly fast",
+            acl_categories: c"read fast",
+            keys: Keys::Read { stride },
+            ..self
+        }
+    }
+
+    /// Reports on the server rather than on a key.
+    const fn reporting(self) -> Self {
+        Self {
+            flags: c"admin allow-loading allow-stale",
+            acl_categories: c"admin dangerous slow",
+            keys: Keys::None,
+            ..self
+        }
+    }
+}
+
+pub const COMMANDS: &[CommandSpec] = &[
+    command(
+        entry!(c"rl.fixed", limits::limit, Kind::Fixed),
+        -4,
+        c"Admits up to a limit in each fixed window.",
+        &[
+            KEY,
+            LIMIT,
+            WINDOW,
+            COST_OPTION,
+            optional(arg(c"alignment", ArgKind::Block(ALIGN))),
+            BAN,
+            SHADOW,
+        ],
+    )
+    .costing(c"O(1)"),
+    command(
+        entry!(c"rl.sliding", limits::limit, Kind::Sliding),
+        -4,
+        c"Admits up to a limit in any stretch of a window's length.",
+        &[
+            KEY,
+            LIMIT,
+            WINDOW,
+            COST_OPTION,
+            option(c"BUCKETS", c"buckets", ArgKind::Integer),
+            BAN,
+            SHADOW,
+        ],
+    )
+    .costing(c"O(log N) amortised, for a log of N entries"),
+    command(
+        entry!(c"rl.token", limits::limit, Kind::Token),
+        -4,
+        c"Takes tokens from a bucket that refills at a rate.",
+        BUCKET_ARGS,
+    )
+    .costing(c"O(1)"),
+    command(
+        entry!(c"rl.leaky", limits::limit, Kind::Leaky),
+        -4,
+        c"Joins a queue that drains at a rate, and tells how long to wait.",
+        BUCKET_ARGS,
+    )
+    .costing(c"O(1)"),
+    CommandSpec {
+        keys: Keys::Write { stride: Some(3) },
+        ..command(
+            entry!(c"rl.take", limits::take, Purpose::Decide),
+            -3,
+            c"Takes from one or more limits, all or nothing.",
+            TAKE_ARGS,
+        )
+        .costing(PER_KEY_COST)
+    },
+    command(
+        entry!(c"rl.peek", limits::take, Purpose::Predict),
+        -3,
+        c"Tells what RL.TAKE would answer, without taking.",
+        TAKE_ARGS,
+    )
+    .costing(PER_KEY_COST)
+    .reading(Some(3)),
+    command(
+        entry!(c"rl.takeupto", limits::take_up_to),
+        4,
+        c"Takes as many units as fit, up to a maximum.",
+        &[KEY, RULE, arg(c"max", ArgKind::Integer)],
+    ),
+    command(
+        entry!(c"rl.charge", limits::charge),
+        4,
+        c"Records usage, even past the limit.",
+        &[KEY, RULE, UNITS],
+    ),
+    command(
+        entry!(c"rl.refund", limits::refund),
+        -4,
+        c"Gives back units that were taken.",
+        &[KEY, RULE, UNITS, option(c"AGO", c"duration", ArgKind::Text)],
+    )
+    .costing(c"O(1), or O(M) for a sliding log with M entries since the refunded ones")
+    .freeing(),
+    command(
+        entry!(c"rl.reset", keys::reset),
+        2,
+        c"Forgets a key's usage and ban.",
+        &[KEY],
+    )
+    .freeing(),
+    CommandSpec {
+        acl_categories: c"write fast admin dangerous",
+        ..command(
+            entry!(c"rl.override", keys::set_override),
+            -3,
+            c"Gives a key its own rule, whatever callers pass.",
+            &[KEY, arg(c"action", ArgKind::OneOf(OVERRIDE_CHOICES))],
+        )
+        .costing(c"O(1), or O(N) for a sliding log of N entries")
+        .freeing()
+    },
+    command(
+        entry!(c"rl.adapt", keys::adapt),
+        -4,
+        c"Scales a key's limit and rate by reported load or latency.",
+        &[KEY, arg(c"report", ArgKind::OneOf(REPORTS)), FOR],
+    ),
+    command(
+        entry!(c"rl.info", keys::inspect),
+        2,
+        c"Shows what a key holds.",
+        &[KEY],
+    )
+    .reading(None),
+    command(
+        entry!(c"rl.rules", reports::rules),
+        1,
+        c"Lists the named rules.",
+        &[],
+    )
+    .costing(c"O(N) for N rules")
+    .reporting(),
+    command(
+        entry!(c"rl.top", reports::top),
+        -1,
+        c"Lists the most denied keys of about the last minute.",
+        &[optional(arg(c"count", ArgKind::Integer))],
+    )
+    .costing(c"O(1)")
+    .reporting(),
+    CommandSpec {
+        yields_name: true,
+        ..command(
+            entry!(c"cl.throttle", throttle::throttle),
+            -5,
+            c"A token bucket with redis-cell's arguments and reply.",
+            &[
+                KEY,
+                arg(c"max_burst", ArgKind::Integer),
+                arg(c"count", ArgKind::Integer),
+                arg(c"period", ArgKind::Integer),
+                optional(arg(c"quantity", ArgKind::Integer)),
+            ],
+        )
+        .costing(c"O(1)")
+    },
+];

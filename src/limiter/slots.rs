@@ -1,0 +1,113 @@
+//! A sliding log's entries as they lie in memory, read in place.
+
+/// Bytes in each of a slot's two little-endian fields.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Widths {
+    pub time: usize,
+    pub total: usize,
+}
+
+impl Widths {
+    pub const WIDEST: Self = Self { time: 5, total: 8 };
+
+    pub fn holding(time: u64, total: u64) -> Self {
+        let bytes = |value: u64| (value | 1).ilog2() as usize / 8 + 1;
+        Self {
+            time: bytes(time),
+            total: bytes(total),
+        }
+    }
+
+    pub fn fit_in(self, other: Self) -> bool {
+        self.time <= other.time && self.total <= other.total
+    }
+
+    pub fn slot_len(self) -> usize {
+        self.time + self.total
+    }
+}
+
+/// Slots of (time, running total), oldest first. Free slots follow, and are all zero.
+#[derive(Clone, Copy, Debug)]
+pub struct Slots<'a> {
+    bytes: &'a [u8],
+    widths: Widths,
+    capacity: usize,
+}
+
+impl<'a> Slots<'a> {
+    /// Zero bytes after the last slot, so that any field is one eight-byte load.
+    pub const PADDING: usize = 7;
+
+    pub const NONE: Self = Self {
+        bytes: &[],
+        widths: Widths::WIDEST,
+        capacity: 0,
+    };
+
+    pub fn new(bytes: &'a [u8], widths: Widths, capacity: usize) -> Option<Self> {
+        let valid = widths.time > 0
+            && widths.total > 0
+            && widths.fit_in(Widths::WIDEST)
+            && bytes.len() == capacity * widths.slot_len() + Self::PADDING;
+        valid.then_some(Self {
+            bytes,
+            widths,
+            capacity,
+        })
+    }
+
+    pub fn widths(&self) -> Widths {
+        self.widths
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    pub fn byte_len(&self) -> usize {
+        self.bytes.len()
+    }
+
+    #[inline]
+    pub fn time(&self, index: usize) -> i64 {
+        self.field(index, 0, self.widths.time) as i64
+    }
+
+    #[inline]
+    pub fn total(&self, index: usize) -> u64 {
+        // The top bit is never set by this module. Dropping it keeps sums of damaged totals in range.
+        self.field(index, self.widths.time, self.widths.total) & (u64::MAX >> 1)
+    }
+
+    #[inline]
+    fn field(&self, index: usize, offset: usize, width: usize) -> u64 {
+        let start = index
+            .wrapping_mul(self.widths.slot_len())
+            .wrapping_add(offset);
+        let word = self.bytes[start..].first_chunk();
+        let word = u64::from_le_bytes(*word.expect("slots are padded"));
+        word & u64::MAX.wrapping_shr((width as u32).wrapping_mul(8).wrapping_neg())
+    }
+}
+
+/// The first index in `from..to` that is not `before` the point sought, or `to`. It takes
+/// O(log distance) probes, so a point near `from` costs the same in a log of any length.
+#[inline]
+pub fn gallop(from: usize, to: usize, before: impl Fn(usize) -> bool) -> usize {
+    let (mut low, mut stride) = (from, 1);
+    while low + stride <= to && before(low + stride - 1) {
+        low += stride;
+        stride *= 2;
+    }
+    let mut high = to.min(low + stride - 1);
+    while low < high {
+        let middle = low.midpoint(high);
+        if before(middle) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    low
+}

@@ -1,0 +1,101 @@
+//! One running command: its arguments, the clock and the reply.
+
+use std::ffi::CStr;
+use std::time::SystemTime;
+
+use libc::c_int;
+use redis_module::raw;
+
+use super::guard::c_line;
+
+/// A string that the server owns.
+#[repr(transparent)]
+pub struct Arg(pub(super) *mut raw::RedisModuleString);
+
+impl Arg {
+    #[inline]
+    pub fn bytes(&self) -> &[u8] {
+        let mut len = 0;
+        // SAFETY: the server keeps the string alive and unchanged while the callback runs.
+        unsafe {
+            let start = api!(RedisModule_StringPtrLen)(self.0, &mut len);
+            std::slice::from_raw_parts(start.cast(), len)
+        }
+    }
+}
+
+pub struct Call<'a> {
+    pub(super) ctx: *mut raw::RedisModuleCtx,
+    /// The arguments after the command's name. The server has checked the arity.
+    pub args: &'a [Arg],
+    /// In lower case. It is also the name of the command's keyspace event.
+    pub name: &'static CStr,
+}
+
+impl Call<'_> {
+    /// The server's clock. From 7.2 on, the server has already read it for this command.
+    #[inline]
+    pub fn now_us(&self) -> i64 {
+        // SAFETY: the pointer is set while loading and never after; the function takes nothing.
+        if let Some(cached) = unsafe { raw::RedisModule_CachedMicroseconds.map(|read| read()) } {
+            return cached;
+        }
+        SystemTime::UNIX_EPOCH
+            .elapsed()
+            .map_or(0, |since| since.as_micros() as i64)
+    }
+
+    /// Whether the server would now refuse a `deny-oom` command.
+    pub fn is_out_of_memory(&self) -> bool {
+        // SAFETY: the context is live.
+        let flags = unsafe { api!(RedisModule_GetContextFlags)(self.ctx) };
+        flags & raw::REDISMODULE_CTX_FLAGS_OOM as c_int != 0
+    }
+
+    #[inline]
+    pub fn reply_integer(&self, value: i64) {
+        // SAFETY: the context is live.
+        unsafe { api!(RedisModule_ReplyWithLongLong)(self.ctx, value) };
+    }
+
+    /// Starts an array. The next `len` replies are its items.
+    #[inline]
+    pub fn reply_array(&self, len: usize) {
+        // SAFETY: the context is live.
+        unsafe { api!(RedisModule_ReplyWithArray)(self.ctx, len as libc::c_long) };
+    }
+
+    /// Starts a map, which RESP2 sends as a flat array. The next `2 * pairs` replies fill it.
+    pub fn reply_map(&self, pairs: usize) {
+        // SAFETY: the context is live.
+        unsafe { api!(RedisModule_ReplyWithMap)(self.ctx, pairs as libc::c_long) };
+    }
+
+    /// A bulk string, or null.
+    pub fn reply_bytes(&self, bytes: Option<&[u8]>) {
+        // SAFETY: the context is live, and the server copies the bytes.
+        unsafe {
+            match bytes {
+                Some(bytes) => api!(RedisModule_ReplyWithStringBuffer)(
+                    self.ctx,
+                    bytes.as_ptr().cast(),
+                    bytes.len(),
+                ),
+                None => api!(RedisModule_ReplyWithNull)(self.ctx),
+            }
+        };
+    }
+
+    pub fn reply_ok(&self) {
+        // SAFETY: the context is live, and the server copies the string.
+        unsafe { api!(RedisModule_ReplyWithSimpleString)(self.ctx, c"OK".as_ptr()) };
+    }
+
+    /// `message` starts with its error code.
+    #[cold]
+    pub fn reply_error(&self, message: &str) {
+        let message = c_line(message);
+        // SAFETY: the context is live, and the server copies the string.
+        unsafe { api!(RedisModule_ReplyWithError)(self.ctx, message.as_ptr()) };
+    }
+}

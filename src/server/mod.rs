@@ -1,0 +1,44 @@
+//! A thin safe layer over the module API, and the only `unsafe` code.
+//!
+//! It uses `redis_module::raw` alone. The crate's wrappers allocate for every argument and reply,
+//! and let a panic abort the server.
+//!
+//! Two facts carry every safety argument here. The server calls a module on its main thread only.
+//! And the pointers that it passes stay valid until the callback returns, which the lifetimes of
+//! these types do not outlast.
+
+/// A function of the module API. Loading checks that the server is recent enough to have it.
+macro_rules! api {
+    ($function:ident) => {{
+        let function = redis_module::raw::$function;
+        function.expect("the server lacks a module API function")
+    }};
+}
+
+mod call;
+mod guard;
+mod held;
+mod info;
+mod key;
+mod load;
+mod replicate;
+mod setting;
+mod spec;
+mod unload;
+
+pub use call::{Arg, Call};
+pub use info::InfoSection;
+pub use key::{Access, Contents, Deadline, Key};
+pub(crate) use load::export_module;
+pub use load::{Module, RawContext, on_load};
+pub use spec::{ArgKind, ArgSpec, CommandSpec, Entry, Handler, Keys};
+pub use unload::on_unload;
+
+const OK: libc::c_int = redis_module::raw::REDISMODULE_OK as libc::c_int;
+const ERR: libc::c_int = redis_module::raw::REDISMODULE_ERR as libc::c_int;
+
+/// The server's allocator, so that `INFO memory` and `maxmemory` see what the module holds.
+/// Unit tests run without a server.
+#[cfg(not(test))]
+#[global_allocator]
+static ALLOCATOR: redis_module::alloc::RedisAlloc = redis_module::alloc::RedisAlloc;

@@ -1,0 +1,8 @@
+//! Records in keys. A write is first planned and then committed, so that a command can decide on
+//! all of its keys before it changes any.
+
+mod load;
+mod write;
+
+pub use load::{WrongType, load, load_redis_cell};
+pub use write::{Plan, Writer};
