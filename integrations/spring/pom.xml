@@ -1,0 +1,169 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>org.springframework.boot</groupId>
+    <artifactId>spring-boot-starter-parent</artifactId>
+    <version>4.2.0</version>
+    <relativePath/>
+  </parent>
+
+  <groupId>redisrl</groupId>
+  <artifactId>redis-rl-spring-boot-starter</artifactId>
+  <version>0.1.0</version>
+  <description>Rate limits from the redis-rl module for Spring Cloud Gateway, Spring MVC and WebFlux</description>
+
+  <properties>
+    <java.version>17</java.version>
+    <spring-cloud.version>2026.0.0</spring-cloud.version>
+  </properties>
+
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>org.springframework.cloud</groupId>
+        <artifactId>spring-cloud-dependencies</artifactId>
+        <version>${spring-cloud.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-data-redis</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.projectreactor</groupId>
+      <artifactId>reactor-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.github.ben-manes.caffeine</groupId>
+      <artifactId>caffeine</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+    </dependency>
+
+    <dependency>
+      <groupId>org.springframework.cloud</groupId>
+      <artifactId>spring-cloud-starter-gateway-server-webflux</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-webflux</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-webmvc</artifactId>
+      <optional>true</optional>
+    </dependency>
+
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-test</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <configuration>
+          <failOnWarning>true</failOnWarning>
+          <compilerArgs>
+            <arg>-Xlint:all,-processing</arg>
+          </compilerArgs>
+          <annotationProcessorPaths>
+            <path>
+              <groupId>org.springframework.boot</groupId>
+              <artifactId>spring-boot-configuration-processor</artifactId>
+            </path>
+          </annotationProcessorPaths>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <redirectTestOutputToFile>true</redirectTestOutputToFile>
+          <forkedProcessTimeoutInSeconds>900</forkedProcessTimeoutInSeconds>
+          <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+          <!-- With a single event loop, a test sees at once if anything blocks it. -->
+          <argLine>-Xmx1g -XX:TieredStopAtLevel=1 -Dreactor.netty.ioWorkerCount=1</argLine>
+        </configuration>
+        <!-- Each web stack is tested without the others on the class path, as in an application. -->
+        <executions>
+          <execution>
+            <id>default-test</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <excludedGroups>mvc,webflux</excludedGroups>
+              <classpathDependencyExcludes>
+                <exclude>org.springframework:spring-webmvc</exclude>
+                <exclude>org.springframework.boot:spring-boot-webmvc</exclude>
+                <exclude>org.springframework.boot:spring-boot-tomcat</exclude>
+                <exclude>org.apache.tomcat.embed:tomcat-embed-core</exclude>
+              </classpathDependencyExcludes>
+            </configuration>
+          </execution>
+          <execution>
+            <id>mvc</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>mvc</groups>
+              <classpathDependencyExcludes>
+                <exclude>org.springframework.cloud:*</exclude>
+                <exclude>org.springframework:spring-webflux</exclude>
+                <exclude>org.springframework.boot:spring-boot-webflux</exclude>
+                <exclude>org.springframework.boot:spring-boot-reactor-netty</exclude>
+              </classpathDependencyExcludes>
+            </configuration>
+          </execution>
+          <execution>
+            <id>webflux</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>webflux</groups>
+              <classpathDependencyExcludes>
+                <exclude>org.springframework.cloud:*</exclude>
+                <exclude>org.springframework:spring-webmvc</exclude>
+                <exclude>org.springframework.boot:spring-boot-webmvc</exclude>
+                <exclude>org.springframework.boot:spring-boot-tomcat</exclude>
+                <exclude>org.apache.tomcat.embed:tomcat-embed-core</exclude>
+              </classpathDependencyExcludes>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-checkstyle-plugin</artifactId>
+        <version>3.6.0</version>
+        <configuration>
+          <configLocation>checkstyle.xml</configLocation>
+          <includeTestSourceDirectory>true</includeTestSourceDirectory>
+        </configuration>
+        <dependencies>
+          <dependency>
+            <groupId>com.puppycrawl.tools</groupId>
+            <artifactId>checkstyle</artifactId>
+            <version>12.3.1</version>
+          </dependency>
+        </dependencies>
+      </plugin>
+    </plugins>
+  </build>
+</project>

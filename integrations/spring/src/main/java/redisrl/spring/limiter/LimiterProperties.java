@@ -1,0 +1,38 @@
+package redisrl.spring.limiter;
+
+import java.time.Duration;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.util.Assert;
+
+/**
+ * The application-wide settings.
+ *
+ * @param enabled Whether the starter is active. When off, RateLimit annotations are ignored and the gateway uses its
+ *     own limiter.
+ * @param timeout How long to wait for one reply from Redis.
+ * @param onOutage What to answer when Redis is unreachable or slow.
+ * @param keyPrefix The start of every Redis key.
+ * @param batchLifetime How long the units of a batch can be spent.
+ * @param maxLocalKeys The most keys in each local cache.
+ */
+@ConfigurationProperties(prefix = "redis-rl", ignoreUnknownFields = false)
+public record LimiterProperties(
+        @DefaultValue("true") boolean enabled,
+        @DefaultValue("250ms") Duration timeout,
+        @DefaultValue("allow") OnOutage onOutage,
+        @DefaultValue("rl:") String keyPrefix,
+        @DefaultValue("250ms") Duration batchLifetime,
+        @DefaultValue("100000") long maxLocalKeys) {
+
+    /** The answer given without Redis. */
+    public enum OnOutage { ALLOW, DENY }
+
+    public LimiterProperties {
+        Assert.isTrue(timeout.toMillis() > 0, "redis-rl.timeout must be at least 1ms");
+        Assert.isTrue(batchLifetime.toMillis() > 0, "redis-rl.batch-lifetime must be at least 1ms");
+        Assert.isTrue(maxLocalKeys > 0, "redis-rl.max-local-keys must be at least 1");
+        Assert.isTrue(!keyPrefix.contains("{") && !keyPrefix.contains("}"),
+                "redis-rl.key-prefix must not contain braces: the starter sets the hash tag");
+    }
+}

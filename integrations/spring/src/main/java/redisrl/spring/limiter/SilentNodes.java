@@ -1,0 +1,34 @@
+package redisrl.spring.limiter;
+
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * Holds commands back from a node that has stopped answering. Lettuce would queue them without bound, and every
+ * request would sit out the timeout.
+ */
+final class SilentNodes {
+    static final int TIMEOUTS_IN_A_ROW = 100;
+    private static final Duration PROBE_INTERVAL = Duration.ofMillis(100);
+
+    private final Map<String, Silence> silences = new ConcurrentHashMap<>();
+
+    private record Silence(AtomicInteger timeouts, Throttle probes) {
+    }
+
+    boolean maySendTo(String node) {
+        Silence silence = silences.get(node);
+        return silence == null || silence.timeouts().get() < TIMEOUTS_IN_A_ROW || silence.probes().tryPass();
+    }
+
+    void timedOut(String node) {
+        silences.computeIfAbsent(node, unused -> new Silence(new AtomicInteger(), new Throttle(PROBE_INTERVAL)))
+                .timeouts().incrementAndGet();
+    }
+
+    void answered(String node) {
+        silences.remove(node);
+    }
+}

@@ -1,0 +1,52 @@
+package redisrl.spring.support;
+
+import io.lettuce.core.cluster.SlotHash;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Three primaries with the module, each serving a third of the slots. */
+public final class RedisCluster implements AutoCloseable {
+    private static final int SIZE = 3;
+
+    private final List<RedisServer> nodes = Stream
+            .generate(() -> RedisServer.withModule("--cluster-enabled", "yes", "--cluster-node-timeout", "120000"))
+            .limit(SIZE).toList();
+
+    public RedisCluster() {
+        for (RedisServer node : nodes) {
+            node.admin().clusterAddSlots(
+                    IntStream.range(0, SlotHash.SLOT_COUNT).filter(slot -> ownerOf(slot) == node).toArray());
+            node.admin().clusterSetConfigEpoch(nodes.indexOf(node) + 1);
+        }
+        for (int node = 0; node < SIZE; node++) {
+            nodes.get(node).admin().clusterMeet(RedisServer.HOST, nodes.get((node + 1) % SIZE).port());
+        }
+        Patience.until(() -> nodes.stream().allMatch(node -> node.admin().clusterInfo().contains("cluster_state:ok")));
+    }
+
+    public List<RedisServer> nodes() {
+        return nodes;
+    }
+
+    public RedisServer ownerOf(int slot) {
+        return nodes.get(slot * SIZE / SlotHash.SLOT_COUNT);
+    }
+
+    public List<String> settings() {
+        return List.of("spring.data.redis.cluster.nodes=" + RedisServer.HOST + ":" + nodes.get(0).port());
+    }
+
+    public List<String> keys() {
+        return nodes.stream().flatMap(node -> node.keys().stream()).toList();
+    }
+
+    public long limiterCalls() {
+        return nodes.stream().mapToLong(RedisServer::limiterCalls).sum();
+    }
+
+    @Override
+    public void close() {
+        nodes.forEach(RedisServer::close);
+    }
+}
