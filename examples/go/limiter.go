@@ -35,6 +35,7 @@ func newLimiter(url string, cluster bool, timeout time.Duration) (limiter, error
 		IsClusterMode: cluster,
 		// Without this, the client ignores a context's deadline while it waits for a reply.
 		ContextTimeoutEnabled: true,
+		ReadTimeout:           timeout,
 		// A call that timed out may have been counted; a retry would count it twice.
 		MaxRetries: -1,
 	})

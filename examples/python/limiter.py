@@ -50,7 +50,8 @@ class Limiter:
         except (
             exceptions.ConnectionError,
             exceptions.TimeoutError,
-            exceptions.ClusterDownError,
+            exceptions.ClusterError,
+            exceptions.SlotNotCoveredError,
             exceptions.RedisClusterUnreachableError,
         ) as error:
             raise RedisDownError(error) from error

@@ -21,13 +21,14 @@ class RedisServer(Process):
         port = free_port()
         command = [SERVER, "--bind", LOOPBACK, "--port", port, "--save", ""]
         command += ["--requirepass", PASSWORD, "--masterauth", PASSWORD]
+        command += ["--repl-diskless-sync-delay", 0]
         if module:
             command += ["--loadmodule", MODULE]
         if cluster:
             self.bus_port = free_port()
             command += ["--cluster-enabled", "yes", "--cluster-port", self.bus_port]
             command += ["--cluster-config-file", f"{port}.nodes"]
-        super().__init__(command, port, directory)
+        super().__init__([*command, "--dbfilename", f"{port}.rdb"], port, directory)
         self.url = f"redis://:{URL_PASSWORD}@{self.address}"
         self.call = Redis.from_url(
             self.url,
@@ -40,13 +41,21 @@ class RedisServer(Process):
     def cluster_state(self):
         return self.call("CLUSTER INFO")["cluster_state"]
 
+    def cluster_id(self):
+        return self.call("CLUSTER MYID")
+
+    def meet(self, peers):
+        for peer in peers:
+            self.call("CLUSTER MEET", LOOPBACK, peer.port, peer.bus_port)
+
 
 def form_cluster(nodes):
     for index, node in enumerate(nodes):
         first, end = (SLOTS * edge // len(nodes) for edge in (index, index + 1))
         node.call("CLUSTER ADDSLOTSRANGE", first, end - 1)
-        for peer in nodes[:index]:
-            node.call("CLUSTER MEET", LOOPBACK, peer.port, peer.bus_port)
+        # Equal epochs are settled later, and that could undo a test's move of a slot.
+        node.call("CLUSTER SET-CONFIG-EPOCH", index + 1)
+        node.meet(nodes[:index])
     wait_for_cluster(nodes, "ok")
 
 

@@ -45,7 +45,7 @@ async function connectCluster(url: string, onError: (error: Error) => void): Pro
   const cluster = createCluster({
     rootNodes: [{ url }],
     defaults: {
-      username: decodeURIComponent(username),
+      username: decodeURIComponent(username) || "default",
       password: decodeURIComponent(password),
       socket: protocol === "rediss:" ? { tls: true } : {},
       ...QUEUE_OPTIONS,

@@ -3,7 +3,7 @@
 use std::{io, time::Duration};
 
 use redis::aio::{ConnectionManager, ConnectionManagerConfig};
-use redis::{Client, ErrorKind, RedisError, RedisResult, RetryMethod};
+use redis::{Client, Cmd, ErrorKind, RedisError, RedisResult, RetryMethod};
 use redis::{cluster::ClusterClient, cluster_async::ClusterConnection};
 
 pub struct Limit<'a> {
@@ -20,10 +20,31 @@ pub struct Decision {
     pub reset_ms: u64,
 }
 
-#[derive(Clone)]
+type Reply = (bool, u64, u64, i64, u64, u8);
+
 enum Connection {
     Node(ConnectionManager),
-    Cluster(ClusterConnection),
+    Cluster {
+        nodes: ClusterConnection,
+        first_node: Box<Client>,
+    },
+}
+
+impl Connection {
+    async fn send(&self, command: &Cmd) -> RedisResult<Reply> {
+        match self {
+            Self::Node(node) => command.query_async(&mut node.clone()).await,
+            Self::Cluster { nodes, first_node } => {
+                let reply = command.query_async(&mut nodes.clone()).await;
+                // The cluster client reports a refused password as a lost connection.
+                if matches!(&reply, Err(error) if error.kind() == ErrorKind::ClusterConnectionNotFound)
+                {
+                    first_node.get_multiplexed_async_connection().await?;
+                }
+                reply
+            }
+        }
+    }
 }
 
 pub struct Limiter {
@@ -33,14 +54,20 @@ pub struct Limiter {
 
 impl Limiter {
     pub async fn connect(url: &str, cluster: bool, timeout: Duration) -> RedisResult<Self> {
+        let client = Client::open(url)?;
         let connection = if cluster {
-            Connection::Cluster(ClusterClient::new([url])?.get_async_connection().await?)
+            let cluster = ClusterClient::builder([url]).connection_timeout(timeout);
+            Connection::Cluster {
+                nodes: cluster.build()?.get_async_connection().await?,
+                first_node: Box::new(client),
+            }
         } else {
             // Each request tries to reconnect, so no back-off delays the recovery.
             let config = ConnectionManagerConfig::new()
                 .set_number_of_retries(0)
+                .set_connection_timeout(Some(timeout))
                 .set_response_timeout(Some(timeout));
-            Connection::Node(ConnectionManager::new_with_config(Client::open(url)?, config).await?)
+            Connection::Node(ConnectionManager::new_with_config(client, config).await?)
         };
         Ok(Self {
             connection,
@@ -61,15 +88,9 @@ impl Limiter {
         for limit in limits {
             command.arg(&limit.key).arg(limit.rule).arg(1);
         }
-        let reply = async {
-            match self.connection.clone() {
-                Connection::Node(mut node) => command.query_async(&mut node).await,
-                Connection::Cluster(mut cluster) => command.query_async(&mut cluster).await,
-            }
-        };
         // One deadline over reconnecting, redirects and the reply.
-        let (allowed, limit, remaining, wait_ms, reset_ms, _position): (_, _, _, i64, _, u8) =
-            tokio::time::timeout(self.timeout, reply)
+        let (allowed, limit, remaining, wait_ms, reset_ms, _position) =
+            tokio::time::timeout(self.timeout, self.connection.send(&command))
                 .await
                 .map_err(io::Error::from)??;
         Ok(Decision {
