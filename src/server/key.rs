@@ -86,9 +86,9 @@ impl<'a> Key<'a> {
     /// The Unix time in milliseconds at which the key expires.
     #[inline]
     pub fn deadline_ms(&self) -> Option<i64> {
-        // SAFETY: the handle is open; this function does not take null.
-        let deadline = (!self.handle.is_null())
-            .then(|| unsafe { api!(RedisModule_GetAbsExpire)(self.handle) });
+        // SAFETY: the key exists. Redis 8.8 crashes if it is asked about one that does not.
+        let deadline =
+            (self.len() > 0).then(|| unsafe { api!(RedisModule_GetAbsExpire)(self.handle) });
         deadline.filter(|&deadline| deadline != raw::REDISMODULE_NO_EXPIRE.into())
     }
 

@@ -1,4 +1,9 @@
 //! Unloading the module.
+//!
+//! The server frees a module's commands and leaves its own references to them behind, in ACL rules
+//! and in connections. It crashes when it next follows one, so an unload waits until there are none.
+
+use std::ffi::CStr;
 
 use libc::c_int;
 use redis_module::raw;
@@ -9,7 +14,7 @@ use super::{ERR, OK, replicate, setting};
 
 pub fn on_unload<M: Module>(RawContext(ctx): RawContext) -> c_int {
     let unloaded = guarded(ctx, || {
-        if let Some(refusal) = acl_obstacle::<M>(ctx) {
+        if let Err(refusal) = check_acl::<M>(ctx).and_then(|()| check_connections::<M>(ctx)) {
             log(ctx, c"warning", &format!("cannot unload: {refusal}"));
             return ERR;
         }
@@ -25,42 +30,61 @@ pub fn release<M: Module>() {
     replicate::release();
 }
 
-/// From 7.2 on, the server applies every user's ACL rules again after an unload, and crashes on a
-/// rule that names a command which is gone.
-fn acl_obstacle<M: Module>(ctx: *mut raw::RedisModuleCtx) -> Option<String> {
-    // SAFETY: the pointer is set while loading and never after. It came with 7.2 as well.
-    unsafe { raw::RedisModule_SetCommandACLCategories }?;
-    let Some(users) = acl_list(ctx) else {
-        return Some(
-            "ACL LIST is not available to check that no user's rules name its commands".into(),
-        );
-    };
-    let rules = users.split(|byte| b" ()|\r\n".contains(byte));
-    let mut named = rules.filter_map(|rule| rule.strip_prefix(b"+").or(rule.strip_prefix(b"-")));
-    let ours = named.find(|name| {
-        M::COMMANDS
-            .iter()
-            .any(|command| command.entry.name.to_bytes().eq_ignore_ascii_case(name))
-    })?;
-    Some(format!(
-        "an ACL user's rules name {}, and the server would crash once that command is gone; \
-         take it out of the rules first",
-        ours.escape_ascii()
-    ))
+fn check_acl<M: Module>(ctx: *mut raw::RedisModuleCtx) -> Result<(), String> {
+    let users = list(ctx, c"ACL")?;
+    let rules = users.split([' ', '(', ')', '|', '\r', '\n']);
+    let mut named = rules.filter_map(|rule| rule.strip_prefix(['+', '-']));
+    match named.find(|name| is_ours::<M>(name)) {
+        None => Ok(()),
+        Some(name) => Err(format!(
+            "an ACL user's rules name {name}, and the server would crash once that command is \
+             gone; take it out of the rules first"
+        )),
+    }
 }
 
-/// The reply to `ACL LIST`, as protocol text.
-fn acl_list(ctx: *mut raw::RedisModuleCtx) -> Option<Vec<u8>> {
+fn check_connections<M: Module>(ctx: *mut raw::RedisModuleCtx) -> Result<(), String> {
+    let may_hold_ours = |connection: &str| {
+        let field = |name| {
+            let mut fields = connection.split(' ');
+            fields.find_map(|field: &str| field.strip_prefix(name))
+        };
+        let last = field("cmd=").unwrap_or_default();
+        let has_queue = field("multi=").is_some_and(|queued| queued != "-1" && queued != "0");
+        let is_blocked = field("flags=").is_some_and(|flags| flags.contains('b'));
+        // The one transaction that is running is the one that this unload is part of.
+        is_ours::<M>(last) || (has_queue && (last != "exec" || is_blocked))
+    };
+    if list(ctx, c"CLIENT")?.lines().any(may_hold_ours) {
+        return Err(
+            "a connection has just used or may have queued one of its commands, and the server \
+             would crash once that command is gone; send CLIENT KILL TYPE normal and MODULE UNLOAD \
+             in one transaction"
+                .into(),
+        );
+    }
+    Ok(())
+}
+
+fn is_ours<M: Module>(name: &str) -> bool {
+    let mut names = M::COMMANDS.iter().map(|command| command.entry.name);
+    names.any(|ours| ours.to_bytes().eq_ignore_ascii_case(name.as_bytes()))
+}
+
+/// The reply to `<command> LIST`, as protocol text.
+fn list(ctx: *mut raw::RedisModuleCtx, command: &CStr) -> Result<String, String> {
     // SAFETY: the format takes one C string. The reply's bytes are copied before it is freed.
     unsafe {
-        let reply = api!(RedisModule_Call)(ctx, c"ACL".as_ptr(), c"c".as_ptr(), c"LIST".as_ptr());
+        let reply = api!(RedisModule_Call)(ctx, command.as_ptr(), c"c".as_ptr(), c"LIST".as_ptr());
         if reply.is_null() {
-            return None;
+            return Err(format!(
+                "{command:?} has been renamed, and is needed to check that an unload is safe"
+            ));
         }
         let mut len = 0;
         let start = api!(RedisModule_CallReplyProto)(reply, &mut len);
-        let text = std::slice::from_raw_parts(start.cast(), len).to_vec();
+        let text = String::from_utf8_lossy(std::slice::from_raw_parts(start.cast(), len)).into();
         api!(RedisModule_FreeCallReply)(reply);
-        Some(text)
+        Ok(text)
     }
 }
