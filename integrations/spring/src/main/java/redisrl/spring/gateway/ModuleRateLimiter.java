@@ -49,9 +49,10 @@ public final class ModuleRateLimiter extends RedisRateLimiter {
             new Binder(new MapConfigurationPropertySource(event.getArgs())).bind(CONFIGURATION_PROPERTY_NAME,
                     Bindable.ofInstance(settings), new NoUnboundElementsBindHandler(BindHandler.DEFAULT));
             settings.toLimit(event.getRouteId());
-        } catch (BindException | IllegalArgumentException e) {
-            throw new IllegalArgumentException("Route '%s' has bad %s arguments: %s".formatted(event.getRouteId(),
-                    CONFIGURATION_PROPERTY_NAME, NestedExceptionUtils.getMostSpecificCause(e).getMessage()), e);
+        } catch (BindException e) {
+            throw badRoute(event.getRouteId(), e.getName().toString(), e);
+        } catch (IllegalArgumentException e) {
+            throw badRoute(event.getRouteId(), CONFIGURATION_PROPERTY_NAME, e);
         }
         getConfig().put(event.getRouteId(), settings);
     }
@@ -67,6 +68,11 @@ public final class ModuleRateLimiter extends RedisRateLimiter {
         RouteSettings settings = settingsOf(routeId);
         return limiter.acquire(List.of(new Claim(settings.toLimit(routeId), id)))
                 .map(decision -> new Response(decision.allowed(), headers(settings, decision)));
+    }
+
+    private static IllegalArgumentException badRoute(String routeId, String setting, Exception error) {
+        return new IllegalArgumentException("Route '%s' has a bad %s setting: %s"
+                .formatted(routeId, setting, NestedExceptionUtils.getMostSpecificCause(error).getMessage()), error);
     }
 
     private RouteSettings settingsOf(String routeId) {

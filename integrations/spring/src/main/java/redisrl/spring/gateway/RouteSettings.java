@@ -1,5 +1,6 @@
 package redisrl.spring.gateway;
 
+import java.util.function.Consumer;
 import org.springframework.cloud.gateway.filter.ratelimit.RedisRateLimiter;
 import org.springframework.util.Assert;
 import redisrl.spring.limiter.Limit;
@@ -12,6 +13,11 @@ public final class RouteSettings extends RedisRateLimiter.Config {
     private String rule;
     private int batch = 1;
     private int shards = 1;
+
+    /** For routes in Java: {@code rateLimiter(ModuleRateLimiter.class, RouteSettings.rule("api"))}. */
+    public static Consumer<RedisRateLimiter.Config> rule(String rule) {
+        return config -> ((RouteSettings) config).setRule(rule);
+    }
 
     static RouteSettings from(RedisRateLimiter.Config config) {
         if (config instanceof RouteSettings settings) {

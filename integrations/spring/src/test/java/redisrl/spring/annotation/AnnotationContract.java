@@ -1,0 +1,157 @@
+package redisrl.spring.annotation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import redisrl.spring.support.App;
+import redisrl.spring.support.RedisCluster;
+import redisrl.spring.support.RedisServer;
+import redisrl.spring.support.Reply;
+
+/** What {@link RateLimit} does on both web stacks, against a cluster. Each test has paths of its own. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+abstract class AnnotationContract {
+    static final String RULE_PROPERTY = "limits.search=fixed 1 1h";
+
+    RedisCluster cluster;
+    App app;
+
+    /** The stack's own beans, among them a filter that takes the X-User header as the principal. */
+    abstract List<Class<?>> stackBeans();
+
+    @BeforeAll
+    void start() {
+        cluster = new RedisCluster();
+        List<Class<?>> beans = new ArrayList<>(stackBeans());
+        beans.addAll(List.of(Shop.class, Shop.CatchAll.class));
+        app = new App(beans, cluster.settings(), RULE_PROPERTY);
+    }
+
+    @AfterAll
+    void stop() {
+        app.close();
+        cluster.close();
+    }
+
+    @Test
+    void aDenialIsA429WithHeadersDespiteACatchAllHandler() {
+        Reply first = app.get("/basic");
+        assertThat(first.body()).isEqualTo("ok");
+        assertThat(first.limitHeaders()).isEqualTo(Map.of("limit", "2", "remaining", "1", "reset", "3600"));
+        assertThat(first.retryAfter()).isNull();
+        app.get("/basic");
+
+        Reply denied = app.get("/basic");
+        assertThat(denied.status()).isEqualTo(429);
+        assertThat(denied.body()).isEmpty();
+        assertThat(denied.retryAfter()).isBetween(3000L, 3600L);
+        assertThat(denied.limitHeaders()).containsEntry("limit", "2").containsEntry("remaining", "0");
+        assertThat(app.bean(Shop.class).basicCalls()).isEqualTo(2);
+        assertThat(cluster.keys()).anyMatch(key -> key.endsWith("basic.0:fixed:{key:127.0.0.1}"));
+    }
+
+    @Test
+    void theMethodsOwnErrorStillReachesItsHandler() {
+        assertThat(app.get("/failing").body()).isEqualTo("out of stock");
+        assertThat(app.get("/failing").status()).isEqualTo(429);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"/list", "/created", "/entity", "/property", "/inherited"})
+    void everyKindOfMethodIsLimited(String path) {
+        assertThat(app.get(path).status()).isBetween(200, 202);
+
+        Reply denied = app.get(path);
+        assertThat(denied.status()).isEqualTo(429);
+        assertThat(denied.body()).isEmpty();
+    }
+
+    @Test
+    void theKeyCanBeAnArgument() {
+        assertThat(app.statuses(2, "/items/1")).containsExactly(200, 429);
+        assertThat(app.statuses(2, "/items/2")).containsExactly(200, 429);
+    }
+
+    @Test
+    void theKeyCanBeThePrincipal() {
+        assertThat(app.statuses(2, "/me", "X-User", "alice")).containsExactly(200, 429);
+        assertThat(app.statuses(2, "/me", "X-User", "bob")).containsExactly(200, 429);
+    }
+
+    @Test
+    void aHeaderStaysTextAndCallersWithoutOneShareALimit() {
+        for (String text : List.of("1+1", "2", "#{1+1}", "${limits.search}", "a}{b")) {
+            assertThat(app.statuses(2, "/keyed", "X-Api-Key", text)).containsExactly(200, 429);
+        }
+        assertThat(app.statuses(2, "/keyed")).containsExactly(200, 429);
+    }
+
+    @Test
+    void repeatedLimitsWithDifferentKeysAreOneAllOrNothingTake() {
+        long callsBefore = cluster.limiterCalls();
+
+        assertThat(List.of("alice", "alice", "bob", "carol", "dave"))
+                .map(name -> app.postJson("/login", "{\"name\":\"" + name + "\"}").status())
+                .as("alice's denial takes nothing from the address's limit of 3")
+                .containsExactly(200, 429, 200, 200, 429);
+        assertThat(cluster.limiterCalls() - callsBefore).isEqualTo(5);
+    }
+
+    @Test
+    void methodsCanShareALimitByNameAtDifferentCosts() {
+        assertThat(app.get("/export").limitHeaders()).containsEntry("remaining", "1");
+        assertThat(app.get("/export").status()).isEqualTo(429);
+        assertThat(app.statuses(2, "/preview")).containsExactly(200, 429);
+    }
+
+    @Test
+    void aCrossSlotTakeFailsAndNeverAllows() {
+        Reply reply = app.get("/crossed");
+
+        assertThat(reply.status()).isEqualTo(500);
+        assertThat(reply.body()).contains("CROSSSLOT");
+    }
+
+    @Test
+    void anAdmittedWaitIsHonoured() {
+        long start = System.nanoTime();
+
+        assertThat(app.statuses(4, "/paced")).containsOnly(200);
+        assertThat(TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start)).isGreaterThanOrEqualTo(3 * 400 - 10);
+    }
+
+    @Test
+    void aMethodCanUseBatchesAndShards() {
+        assertThat(app.statuses(4, "/hot")).containsOnly(200);
+        assertThat(cluster.keys()).filteredOn(key -> key.contains(".hot.")).hasSize(4);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"allow", "deny"})
+    void anOutageGetsTheChosenAnswer(String policy) {
+        try (RedisServer redis = RedisServer.withModule();
+                App alone = new App(List.of(Shop.class), redis.settings(), RULE_PROPERTY, "redis-rl.timeout=100ms",
+                        "redis-rl.on-outage=" + policy)) {
+            redis.stop();
+
+            Reply reply = alone.get("/basic");
+            assertThat(reply.status()).isEqualTo(policy.equals("allow") ? 200 : 429);
+            assertThat(reply.limitHeaders()).isEmpty();
+        }
+    }
+
+    void assertStopsTheStart(Class<?> controller, String cause) {
+        assertThatThrownBy(() -> new App(List.of(controller), cluster.settings()).close())
+                .hasMessageContaining(controller.getSimpleName()).hasMessageContaining(cause);
+    }
+}
