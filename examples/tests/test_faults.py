@@ -1,5 +1,7 @@
 """A configuration fault is loud and admits nobody, even where an outage would."""
 
+import time
+
 import pytest
 
 from processes import PATIENCE_SECONDS, wait_until
@@ -62,4 +64,8 @@ def test_a_password_that_is_changed_gives_500(serve, request, mode):
         node.call("CLIENT KILL", "TYPE", "normal")
 
     wait_until(lambda: service.get().status == 500)
+    # Long enough for the clients' background reconnections, whose errors can hide the cause.
+    for _ in range(100):
+        assert service.get().status == 500
+        time.sleep(0.03)
     assert URL_PASSWORD not in service.log()

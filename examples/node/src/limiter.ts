@@ -1,7 +1,13 @@
 // Asks Redis for a decision, and tells an outage from a configuration fault.
 
 import pTimeout from "p-timeout";
-import { ClientOfflineError, createClient, createCluster, ErrorReply } from "redis";
+import {
+  ClientOfflineError,
+  createClient,
+  createCluster,
+  ErrorReply,
+  RootNodesUnavailableError,
+} from "redis";
 
 export interface Limit {
   key: string;
@@ -61,7 +67,8 @@ export async function connect(url: string, cluster: boolean, timeoutMs: number):
   // The client reconnects in the background, and only this event says why it is offline.
   let offlineReason: Error | undefined;
   const connecting = (cluster ? connectCluster : connectNode)(url, (error) => {
-    offlineReason = error;
+    // This one follows the real cause, which may be a refused password.
+    if (!(error instanceof RootNodesUnavailableError)) offlineReason = error;
   });
   const send = await pTimeout(connecting, { milliseconds: CONNECT_TIMEOUT_MS }).catch(
     (error: unknown) => {
