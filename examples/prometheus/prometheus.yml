@@ -38,3 +38,8 @@ scrape_configs:
         regex: rl_.+
         target_label: key
         replacement: ""
+      # Newer exporters add the script's file name.
+      - source_labels: [__name__]
+        regex: rl_.+
+        target_label: filename
+        replacement: ""

@@ -1,6 +1,7 @@
 """The files in examples/prometheus, run by the real exporter and the real Prometheus."""
 
 import json
+import re
 import shlex
 import shutil
 import subprocess
@@ -98,8 +99,9 @@ def test_the_exporter_serves_ten_thousand_rules(exporter, redis):
     for name in names:
         redis.call("RL.TAKE", "key", name)
 
-    expected = {f'redis_script_values{{key="rl_rule_denied_total/{name}"}} 1' for name in names}
-    assert expected <= set(scrape(exporter, redis))
+    denied_once = re.compile(r'key="rl_rule_denied_total/(\w+)"} 1$')
+    matches = filter(None, map(denied_once.search, scrape(exporter, redis)))
+    assert {match[1] for match in matches} == set(names)
 
 
 def test_a_node_without_the_module_has_no_rl_metrics(exporter, run, tmp_path):
