@@ -1,0 +1,207 @@
+//! One case on a server of its own, in turns with `INCR` on as many keys.
+
+use std::io::Write;
+use std::net::TcpStream;
+use std::process::Command;
+use std::time::Duration;
+
+use harness::{Client, Server, Setup, command, eventually, text};
+use redis::Value;
+
+use crate::cases::{Case, Host};
+use crate::load::{Load, Run};
+
+const ROUNDS: usize = 5;
+
+pub struct Figures {
+    /// Server CPU per call, from the best round.
+    pub micros: f64,
+    pub incr_micros: f64,
+    /// Of a batch, as the client sees it.
+    pub p99: Duration,
+    pub worst: Duration,
+    pub key_bytes: i64,
+    pub replicated_bytes: u64,
+}
+
+impl Figures {
+    pub fn times_incr(&self) -> f64 {
+        self.micros / self.incr_micros
+    }
+}
+
+/// `None` if the server or the machine lacks what the case calls.
+pub fn measure(case: &Case) -> Option<Figures> {
+    let (server, _replica) = start(case)?;
+    let mut client = server.client();
+    if client.run(&format!("COMMAND INFO {}", case.call.split(' ').next()?)) == "(nil)" {
+        return None;
+    }
+    let script = case
+        .script
+        .map(|script| text(&client.send(redis::cmd("SCRIPT").arg("LOAD").arg(script))));
+    let load = |call: &str| {
+        let call = call.replace("{script}", script.as_deref().unwrap_or_default());
+        prepare(&server, case, &call)
+    };
+    if let Some(preparation) = case.preparation {
+        load(preparation).run(Duration::ZERO);
+    }
+    let (mut incr, mut subject) = (load("INCR {k}+"), load(&case.call));
+    incr.run(Duration::from_millis(100));
+
+    let (mut micros, mut incr_micros, mut round_trips) = (f64::MAX, f64::MAX, Vec::new());
+    let mut time_incr = |client: &mut Client| {
+        for _ in 0..ROUNDS {
+            let length = case.length.min(Duration::from_secs(1)) / 2;
+            incr_micros = incr_micros.min(cpu_per_call(client, &mut incr, length).0);
+        }
+    };
+    // A pause would leave a gap in a sliding log, so INCR goes before and after.
+    time_incr(&mut client);
+    subject.run(case.warm_up);
+    for _ in 0..(if case.length.as_secs() > 1 { 2 } else { ROUNDS }) {
+        let (cpu, run) = checked(&mut client, case, |client| {
+            cpu_per_call(client, &mut subject, case.length)
+        });
+        micros = micros.min(cpu);
+        round_trips.extend(run.round_trips);
+    }
+    let key = fill(
+        case,
+        case.call.split(' ').find(|word| word.contains("{k}"))?,
+        0,
+    );
+    let key_bytes = client
+        .run(&format!("MEMORY USAGE {key} SAMPLES 0"))
+        .parse()
+        .unwrap_or(0);
+    time_incr(&mut client);
+
+    round_trips.sort_unstable();
+    Some(Figures {
+        micros,
+        incr_micros,
+        p99: round_trips[round_trips.len() * 99 / 100],
+        worst: *round_trips.last()?,
+        key_bytes,
+        replicated_bytes: replicated_bytes(&server, &mut subject, case.length),
+    })
+}
+
+/// The server has one core. The load and any replica share the other.
+fn start(case: &Case) -> Option<(Server, Option<Server>)> {
+    let rules: String = (0..case.rules)
+        .map(|n| format!("tier-{n} = token 100000000 100/s;"))
+        .collect();
+    let ours = Setup::with_module().config(&format!("rl.rules {rules:?}"));
+    let setup = match case.host {
+        Host::Plain | Host::Replicated => ours,
+        Host::Aof => ours.config("appendonly yes\nauto-aof-rewrite-percentage 0"),
+        Host::RedisCell => Setup::without_module()
+            .config(&format!("loadmodule {:?}", std::env::var_os("REDIS_CELL")?)),
+    };
+    pin(std::process::id(), "1");
+    let server = setup
+        .config("client-output-buffer-limit replica 0 0 0")
+        .start();
+    pin(server.pid(), "0");
+    let replica = (case.host == Host::Replicated).then(|| {
+        let replica = Setup::without_module()
+            .config(&format!("replicaof 127.0.0.1 {}", server.port))
+            .start();
+        eventually("the replica is online", || {
+            server
+                .client()
+                .run("INFO replication")
+                .contains("state=online")
+        });
+        replica
+    });
+    Some((server, replica))
+}
+
+fn pin(pid: u32, core: &str) {
+    let pinned = Command::new("taskset")
+        .args(["-a", "-p", "-c", core, &pid.to_string()])
+        .output();
+    assert!(
+        pinned.is_ok_and(|output| output.status.success()),
+        "the benchmark needs taskset and two cores"
+    );
+}
+
+fn fill(case: &Case, call: &str, key: usize) -> String {
+    call.replace(
+        "{k}",
+        &format!("user:{key:0width$}", width = case.key_len - 5),
+    )
+    .replace("{rule}", &format!("tier-{}", key % case.rules))
+    .replace("{cost}", &(1 + key * 7919 % 5000).to_string())
+}
+
+/// One call for each key, in a shuffled order.
+fn prepare(server: &Server, case: &Case, call: &str) -> Load {
+    let mut calls: Vec<_> = (0..case.keys)
+        .map(|key| command(&fill(case, call, key)).get_packed_command())
+        .collect();
+    fastrand::Rng::with_seed(1).shuffle(&mut calls);
+    let reply = server.client().send(&command(&fill(case, call, 0)));
+    Load::new(server.port, &calls, case.pipeline, lines(&reply))
+}
+
+fn lines(reply: &Value) -> usize {
+    match reply {
+        Value::Array(items) => 1 + items.iter().map(lines).sum::<usize>(),
+        Value::BulkString(_) => 2,
+        Value::ServerError(_) => panic!("{}", text(reply)),
+        _ => 1,
+    }
+}
+
+fn cpu_per_call(client: &mut Client, load: &mut Load, length: Duration) -> (f64, Run) {
+    let mut seconds =
+        || client.info::<f64>("cpu", "used_cpu_user") + client.info::<f64>("cpu", "used_cpu_sys");
+    let before = seconds();
+    let run = load.run(length);
+    ((seconds() - before) * 1e6 / run.calls as f64, run)
+}
+
+/// Fails unless the module admitted or denied all that the case says it does.
+fn checked<T>(client: &mut Client, case: &Case, action: impl FnOnce(&mut Client) -> T) -> T {
+    let unwanted = |client: &mut Client| {
+        let field = if case.denied {
+            "rl_allowed"
+        } else {
+            "rl_denied"
+        };
+        (case.host != Host::RedisCell).then(|| client.info::<u64>("rl", field))
+    };
+    let before = unwanted(client);
+    let result = action(client);
+    assert_eq!(unwanted(client), before, "{}", case.name);
+    assert_eq!(
+        client.info::<u64>("stats", "total_error_replies"),
+        0,
+        "{}",
+        case.name
+    );
+    result
+}
+
+fn replicated_bytes(server: &Server, load: &mut Load, length: Duration) -> u64 {
+    // Once anyone has asked to replicate, the server counts the bytes of its stream.
+    let mut client = server.client();
+    let mut asker = TcpStream::connect(("127.0.0.1", server.port)).expect("a connection");
+    asker
+        .write_all(b"PSYNC ? -1\r\n")
+        .expect("the server reads");
+    eventually("there is a backlog", || {
+        client.info::<u32>("replication", "repl_backlog_active") == 1
+    });
+    drop(asker);
+    let mut offset = || client.info::<u64>("replication", "master_repl_offset");
+    let before = offset();
+    let calls = load.run(length).calls;
+    (offset() - before) / calls
+}
