@@ -4,6 +4,8 @@
       <pattern>%d{HH:mm:ss.SSS} %level %logger{0}: %msg%n</pattern>
     </encoder>
   </appender>
+  <!-- Warns of deprecations in the gateway's own classes. -->
+  <logger name="org.hibernate.validator" level="ERROR"/>
   <root level="WARN">
     <appender-ref ref="console"/>
   </root>

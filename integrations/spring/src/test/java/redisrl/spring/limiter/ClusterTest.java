@@ -96,6 +96,26 @@ class ClusterTest {
         }
     }
 
+    /** A hung primary closes no connection, so only the periodic refresh finds its successor. */
+    @Test
+    void limitingFollowsAFailoverWithItsUsage() {
+        Claim claim = claim("fixed 10 1h", "alice");
+        try (RedisCluster cluster = new RedisCluster()) {
+            RedisServer primary = cluster.ownerOf(SlotHash.getSlot("key:alice"));
+            try (RedisServer replica = cluster.addReplicaOf(primary);
+                    Edge edge = new Edge(cluster.settings(), "redis-rl.timeout=200ms", "spring.data.redis.timeout=2s",
+                            "spring.data.redis.lettuce.cluster.refresh.period=1s")) {
+                Patience.until(() -> !edge.decide(claim).allowed());
+                Patience.until(() -> primary.admin().waitForReplication(1, 100) == 1 && replica.admin().dbsize() == 1);
+                primary.freeze();
+                replica.admin().clusterFailover(false, true);
+
+                Patience.until(() -> !edge.decide(claim).allowed() && !replica.info("rl_denied").equals("0"));
+                assertThat(replica.info("rl_allowed")).isEqualTo("0");
+            }
+        }
+    }
+
     private Claim callerOf(String key) {
         return manyCallers.stream().filter(claim -> key.endsWith(claim.caller() + "}")).findFirst().orElseThrow();
     }

@@ -9,9 +9,7 @@ import java.util.stream.Stream;
 public final class RedisCluster implements AutoCloseable {
     private static final int SIZE = 3;
 
-    private final List<RedisServer> nodes = Stream
-            .generate(() -> RedisServer.withModule("--cluster-enabled", "yes", "--cluster-node-timeout", "120000"))
-            .limit(SIZE).toList();
+    private final List<RedisServer> nodes = Stream.generate(RedisCluster::startNode).limit(SIZE).toList();
 
     public RedisCluster() {
         for (RedisServer node : nodes) {
@@ -23,6 +21,17 @@ public final class RedisCluster implements AutoCloseable {
             nodes.get(node).admin().clusterMeet(RedisServer.HOST, nodes.get((node + 1) % SIZE).port());
         }
         Patience.until(() -> nodes.stream().allMatch(node -> node.admin().clusterInfo().contains("cluster_state:ok")));
+    }
+
+    /** The caller closes it. */
+    public RedisServer addReplicaOf(RedisServer primary) {
+        RedisServer replica = startNode();
+        String primaryId = primary.admin().clusterMyId();
+        nodes.forEach(node -> replica.admin().clusterMeet(RedisServer.HOST, node.port()));
+        Patience.until(() -> replica.admin().clusterInfo().contains("cluster_state:ok"));
+        replica.admin().clusterReplicate(primaryId);
+        Patience.until(() -> nodes.stream().allMatch(node -> !node.admin().clusterReplicas(primaryId).isEmpty()));
+        return replica;
     }
 
     public List<RedisServer> nodes() {
@@ -48,5 +57,11 @@ public final class RedisCluster implements AutoCloseable {
     @Override
     public void close() {
         nodes.forEach(RedisServer::close);
+    }
+
+    /** The long timeout leaves it to the tests to say when a node has failed. */
+    private static RedisServer startNode() {
+        return RedisServer.withModule("--cluster-enabled", "yes", "--cluster-node-timeout", "120000",
+                "--repl-diskless-sync-delay", "0");
     }
 }
