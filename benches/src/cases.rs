@@ -30,12 +30,14 @@ pub enum Host {
     Replicated,
     /// With the library that `REDIS_CELL` names in place of this module.
     RedisCell,
+    /// With `floor.c` in place of this module.
+    Floor,
 }
 
-const FIXED: &str = "RL.FIXED {k} 100000000 1m";
-const SLIDING: &str = "RL.SLIDING {k} 10000 1s";
-const TOKEN: &str = "RL.TOKEN {k} 100000000 100/s";
-const THROTTLE: &str = "CL.THROTTLE {k} 1000000 100 1";
+const FIXED: &str = "RL.FIXED {k} 1000 1m";
+const SLIDING: &str = "RL.SLIDING {k} 1000 1s";
+const TOKEN: &str = "RL.TOKEN {k} 1000 100/s";
+const THROTTLE: &str = "CL.THROTTLE {k} 999 100 1";
 const DENIAL: f64 = 1.7;
 const OTHER: f64 = 2.6;
 
@@ -119,7 +121,7 @@ pub fn algorithms() -> Vec<Case> {
             .in_steady_state(1000)
             .within(OTHER),
         case("RL.TOKEN", TOKEN).within(2.3),
-        case("RL.LEAKY", "RL.LEAKY {k} 100000000 100/s").within(2.3),
+        case("RL.LEAKY", "RL.LEAKY {k} 1000 100/s").within(2.3),
         case("CL.THROTTLE", THROTTLE).within(2.3),
     ]
 }
@@ -129,8 +131,14 @@ pub fn peers() -> Vec<Case> {
         script: Some(script),
         ..case(name, &format!("EVALSHA {{script}} 1 {{k}} {arguments}"))
     };
+    let floor = |name, call| Case {
+        host: Host::Floor,
+        ..case(name, call)
+    };
     vec![
-        case("INCREX", "INCREX {k} UBOUND 100000000 EX 60 ENX"),
+        floor("API floor of an admission", "FLOOR.ADMIT {k} 1000 1m"),
+        floor("API floor of a denial", "FLOOR.DENY {k} 3 1h"),
+        case("INCREX", "INCREX {k} UBOUND 1000 EX 60 ENX"),
         Case {
             host: Host::RedisCell,
             ..case("redis-cell", THROTTLE)
@@ -138,23 +146,23 @@ pub fn peers() -> Vec<Case> {
         lua(
             "Lua fixed window",
             include_str!("../lua/fixed.lua"),
-            "100000000 60000",
+            "1000 60000",
         ),
         lua(
             "Lua sliding log",
             include_str!("../lua/sliding.lua"),
-            "10000 1000",
+            "1000 1000",
         )
         .in_steady_state(1000),
         lua(
             "Lua token bucket",
             include_str!("../lua/token.lua"),
-            "100000000 100",
+            "1000 100",
         ),
         lua(
             "Lua leaky queue",
             include_str!("../lua/leaky.lua"),
-            "100000000 100",
+            "1000 100",
         ),
     ]
 }
@@ -178,10 +186,10 @@ fn denials() -> Vec<Case> {
 fn options() -> Vec<Case> {
     let owing = "RL.CHARGE {k} {rule} 1e7";
     [
-        case("RL.FIXED ALIGN", "RL.FIXED {k} 100000000 1h ALIGN"),
+        case("RL.FIXED ALIGN", "RL.FIXED {k} 1000 1h ALIGN"),
         case(
             "RL.FIXED ALIGN TZ",
-            "RL.FIXED {k} 100000000 1mo ALIGN TZ America/New_York",
+            "RL.FIXED {k} 100000 1mo ALIGN TZ America/New_York",
         ),
         case(
             "RL.FIXED COST BAN",
@@ -196,11 +204,11 @@ fn options() -> Vec<Case> {
             "RL.TOKEN float rate",
             "RL.TOKEN {k} 1000000.0 16.666666666666668",
         ),
-        case("RL.TOKEN overridden", TOKEN).after("RL.OVERRIDE {k} 'token 200000000 200/s'"),
+        case("RL.TOKEN overridden", TOKEN).after("RL.OVERRIDE {k} 'token 2000 200/s'"),
         case("RL.TOKEN scaled", TOKEN).after("RL.ADAPT {k} LOAD 0.3 FOR 1h"),
-        case("RL.TAKEUPTO", "RL.TAKEUPTO {k} {rule} 10"),
-        case("RL.CHARGE", "RL.CHARGE {k} {rule} 10"),
-        case("RL.REFUND", "RL.REFUND {k} {rule} 10").after(owing),
+        case("RL.TAKEUPTO", "RL.TAKEUPTO {k} {rule} 2"),
+        case("RL.CHARGE", "RL.CHARGE {k} {rule} 2"),
+        case("RL.REFUND", "RL.REFUND {k} {rule} 2").after(owing),
         case("RL.RESET, no key", "RL.RESET {k}"),
         case("RL.OVERRIDE", "RL.OVERRIDE {k} 'token 200 100/s' FOR 1h"),
         case("RL.ADAPT", "RL.ADAPT {k} LATENCY 250ms 100ms"),
@@ -231,20 +239,20 @@ fn takes() -> Vec<Case> {
         }
     };
     let tiers = [
-        "'token 100000000 100/s'",
-        "'fixed 100000000 1d'",
-        "'fixed 100000000 1m'",
+        "'token 1000 100/s'",
+        "'fixed 100000 1d'",
+        "'fixed 10000 1m'",
     ];
-    let owing = "RL.CHARGE {k} {rule} 1e7";
+    let owing = "RL.CHARGE {k} {rule} 900";
     vec![
-        case("RL.TAKE inline", "RL.TAKE {k} 'token 100000000 100/s'").within(OTHER),
+        case("RL.TAKE inline", "RL.TAKE {k} 'token 1000 100/s'").within(OTHER),
         named(1),
         named(1000),
         named(10_000),
         several("inline", &tiers, 5.5),
         several("named", &["{rule}"; 3], 5.5),
         several("named", &["{rule}"; 64], 2.4 + 63.0 * 1.5),
-        case("RL.PEEK inline", "RL.PEEK {k} 'token 100000000 100/s'")
+        case("RL.PEEK inline", "RL.PEEK {k} 'token 1000 100/s'")
             .after(owing)
             .within(DENIAL),
         case("RL.PEEK named", "RL.PEEK {k} {rule}")
@@ -274,7 +282,7 @@ fn logs() -> Vec<Case> {
 
 fn surroundings() -> Vec<Case> {
     let admitting = [
-        case("RL.FIXED", FIXED),
+        case("RL.FIXED", "RL.FIXED {k} 100000000 1m"),
         case("RL.SLIDING", "RL.SLIDING {k} 1e9 1m BUCKETS 600"),
         case("RL.TOKEN", "RL.TOKEN {k} 100000000 1/m"),
     ];

@@ -2,10 +2,11 @@
 
 use std::io::Write;
 use std::net::TcpStream;
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use harness::{Client, Server, Setup, command, eventually, text};
+use harness::{Client, Server, Setup, command, compile_c, eventually, text};
 use redis::Value;
 
 use crate::cases::{Case, Host};
@@ -92,14 +93,16 @@ pub fn measure(case: &Case) -> Option<Figures> {
 /// The server has one core. The load and any replica share the other.
 fn start(case: &Case) -> Option<(Server, Option<Server>)> {
     let rules: String = (0..case.rules)
-        .map(|n| format!("tier-{n} = token 100000000 100/s;"))
+        .map(|n| format!("tier-{n} = token 1000 100/s;"))
         .collect();
     let ours = Setup::with_module().config(&format!("rl.rules {rules:?}"));
+    let folder = tempfile::tempdir().expect("a temporary folder");
+    let other = |library: &Path| Setup::without_module().config(&format!("loadmodule {library:?}"));
     let setup = match case.host {
         Host::Plain | Host::Replicated => ours,
         Host::Aof => ours.config("appendonly yes\nauto-aof-rewrite-percentage 0"),
-        Host::RedisCell => Setup::without_module()
-            .config(&format!("loadmodule {:?}", std::env::var_os("REDIS_CELL")?)),
+        Host::RedisCell => other(std::env::var_os("REDIS_CELL")?.as_ref()),
+        Host::Floor => other(&compile_c("benches/floor.c", folder.path())),
     };
     pin(std::process::id(), "1");
     let server = setup
@@ -175,7 +178,8 @@ fn checked<T>(client: &mut Client, case: &Case, action: impl FnOnce(&mut Client)
         } else {
             "rl_denied"
         };
-        (case.host != Host::RedisCell).then(|| client.info::<u64>("rl", field))
+        (!matches!(case.host, Host::RedisCell | Host::Floor))
+            .then(|| client.info::<u64>("rl", field))
     };
     let before = unwanted(client);
     let result = action(client);

@@ -4,7 +4,7 @@ use super::error::Error;
 use super::state::State;
 use crate::limiter::{Lifetime, Meter, Now, Override, Record, Report, Scale, Span};
 use crate::rule::{Invalid, MAX_RULE_LEN, is, single_spaced, value};
-use crate::server::{Access, Arg, Call, Key};
+use crate::server::{Access, Arg, Call};
 use crate::store::{self, Writer};
 
 const DEFAULT_REPORT_MS: i64 = 30_000;
@@ -32,7 +32,7 @@ pub fn set_override(call: &Call, State { rules, workspace }: &mut State) -> Resu
             return Err(Error::out_of_memory());
         }
         let typed = rules
-            .resolve(rule, &mut workspace.zones)?
+            .resolve(rule, &mut workspace.reader)?
             .position
             .map_or(rule, |named| &rules.rules()[named].words);
         let length_ms = duration_after_for(options)?;
@@ -80,7 +80,7 @@ pub fn adapt(call: &Call, state: &mut State) -> Result<(), Error> {
 
 pub fn inspect(call: &Call, _state: &mut State) -> Result<(), Error> {
     let now = Now::from_micros(call.now_us());
-    let key = Key::open(call, &call.args[0], Access::Read);
+    let key = store::open(call, &call.args[0], Access::Read);
     let mut record = Record::default();
     store::load(&key, now, &mut record).map_err(|held| Error::wrong_type(&call.args[0], held))?;
     if record.lifetime(now) == Lifetime::Over {
@@ -127,14 +127,15 @@ fn update(
     change: impl for<'r> FnOnce(&mut Record<'r>, &'r [u8], Now) -> bool,
 ) -> Result<bool, Error> {
     let now = Now::from_micros(call.now_us());
-    let key = Key::open(call, &call.args[0], Access::Write);
+    let key = store::open(call, &call.args[0], Access::Write);
     let mut record = Record::default();
     let stored = store::load(&key, now, &mut record)
         .map_err(|held| Error::wrong_type(&call.args[0], held))?;
     let changed = change(&mut record, words, now);
     writer.begin();
     if changed && let Some(plan) = writer.plan(&record, stored, now) {
-        writer.commit(key, &plan, call.name);
+        writer.commit(key, &plan);
+        plan.announce(call, &call.args[0]);
     }
     Ok(changed)
 }

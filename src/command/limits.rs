@@ -8,21 +8,23 @@ use arrayvec::ArrayVec;
 use super::error::Error;
 use super::pipeline::{self, Origin, Purpose, Request};
 use super::state::{State, Workspace};
-use crate::limiter::{self, Answer, Kind, Limiter};
+use crate::limiter::{self, Answer, Kind, Limiter, Rule};
 use crate::metrics::Source;
-use crate::rule::{Invalid, RuleTable, Zones, is, parse_call, quoted, value};
+use crate::rule::{Invalid, RuleReader, RuleTable, is, parse_call, quoted, value};
 use crate::server::{Arg, Call};
 
 const MAX_KEYS: usize = 64;
 
 /// `RL.FIXED`, `RL.SLIDING`, `RL.TOKEN` and `RL.LEAKY`.
+#[inline(always)]
 pub fn limit(kind: Kind, call: &Call, state: &mut State) -> Result<(), Error> {
     let words = call.args[1..].iter().map(Arg::bytes);
-    let (rule, cost) = parse_call(kind, words, &mut state.workspace.zones)
+    let mut rule = Rule::UNLIMITED;
+    let cost = parse_call(kind, words, &mut state.workspace.reader.zones, &mut rule)
         .map_err(|invalid| Error::from(invalid).charged_to(Source { kind, rule: None }))?;
     let request = Request {
         key: &call.args[0],
-        rule: Cow::Owned(rule),
+        rule: Cow::Borrowed(&rule),
         origin: Origin::Inline,
         units: cost.unwrap_or(1),
     };
@@ -36,7 +38,7 @@ pub fn take(purpose: Purpose, call: &Call, state: &mut State) -> Result<(), Erro
     let State { rules, workspace } = state;
     let (answer, position) = match call.args.len() {
         2 | 3 => {
-            let request = request(call.args, "cost", rules, &mut workspace.zones)?;
+            let request = request(call.args, "cost", rules, &mut workspace.reader)?;
             (take_one(call, workspace, &request, purpose)?, 0)
         }
         _ => take_many(call, state, purpose)?,
@@ -110,7 +112,7 @@ fn take_many(call: &Call, state: &mut State, purpose: Purpose) -> Result<(Answer
             triple,
             "cost",
             &state.rules,
-            &mut state.workspace.zones,
+            &mut state.workspace.reader,
         )?);
     }
     refuse_repeated_keys(&requests)?;
@@ -137,7 +139,12 @@ fn with_one(
     purpose: Purpose,
     operation: impl FnOnce(&mut Limiter, u64) -> Result<Answer, Invalid>,
 ) -> Result<(), Error> {
-    let requests = [request(call.args, units_name, rules, &mut workspace.zones)?];
+    let requests = [request(
+        call.args,
+        units_name,
+        rules,
+        &mut workspace.reader,
+    )?];
     let (answer, _) =
         pipeline::run::<1>(
             call,
@@ -154,19 +161,19 @@ fn with_one(
 }
 
 /// Reads `key rule [units]`.
-#[inline]
+#[inline(always)]
 fn request<'a>(
     args: &'a [Arg],
     units_name: &str,
     rules: &'a RuleTable,
-    zones: &mut Zones,
+    reader: &mut RuleReader,
 ) -> Result<Request<'a>, Error> {
     let key = &args[0];
     let at_key =
         |invalid: Invalid| Error::from(invalid.at(format_args!("key {}", quoted(key.bytes()))));
     let mut request = Request::new(
         key,
-        rules.resolve(args[1].bytes(), zones).map_err(at_key)?,
+        rules.resolve(args[1].bytes(), reader).map_err(at_key)?,
         1,
     );
     if let Some(units) = args.get(2) {
@@ -197,7 +204,7 @@ fn refuse_repeated_keys(requests: &[Request]) -> Result<(), Invalid> {
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 fn reply(call: &Call, answer: Answer, position: Option<usize>) {
     call.reply_array(5 + usize::from(position.is_some()));
     call.reply_integer(answer.allowed as i64);

@@ -9,7 +9,7 @@ use super::error::Error;
 use super::state::Workspace;
 use crate::limiter::{Answer, Limiter, Now, OnOtherAlgorithm, Rule};
 use crate::metrics::Source;
-use crate::rule::{Resolved, Zones, parse_rule, quoted};
+use crate::rule::{Resolved, RuleReader, quoted};
 use crate::server::{Access, Arg, Call, Key};
 use crate::store::{self, Plan, WrongType};
 
@@ -40,7 +40,7 @@ pub enum Purpose {
 }
 
 impl<'a> Request<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(key: &'a Arg, Resolved { rule, position }: Resolved<'a>, units: u64) -> Self {
         let origin = position.map_or(Origin::Inline, Origin::Named);
         Self {
@@ -51,7 +51,7 @@ impl<'a> Request<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn source(&self) -> Source {
         Source {
             kind: self.rule.kind(),
@@ -65,7 +65,7 @@ impl<'a> Request<'a> {
 
 /// Runs `operation` on the limiters of up to `N` requests with distinct keys. It returns the answer
 /// and the position of the limit that gave it.
-#[inline]
+#[inline(always)]
 pub fn run<'a, const N: usize>(
     call: &Call<'a>,
     workspace: &mut Workspace,
@@ -74,7 +74,7 @@ pub fn run<'a, const N: usize>(
     operation: impl FnOnce(&mut [Limiter]) -> Result<(Answer, usize), Error>,
 ) -> Result<(Answer, usize), Error> {
     let Workspace {
-        zones,
+        reader,
         metrics,
         writer,
     } = workspace;
@@ -84,51 +84,62 @@ pub fn run<'a, const N: usize>(
     } else {
         Access::Write
     };
-    let mut keys = ArrayVec::<Key, N>::new();
-    keys.extend(
-        requests
-            .iter()
-            .map(|request| Key::open(call, request.key, access)),
-    );
-
-    let mut limiters = ArrayVec::<Limiter, N>::new();
-    let mut stored = [&[][..]; N];
-    for (index, (key, request)) in keys.iter().zip(requests).enumerate() {
-        limiters.push(Limiter::new(now));
-        let bound = bind(&mut limiters[index], key, request, zones, now);
-        stored[index] = bound.map_err(|error| error.charged_to(request.source()))?;
+    // Counting up to `count` lets the compiler drop every loop from a batch of one.
+    let count = requests.len();
+    let mut keys = ArrayVec::<Option<Key>, N>::new();
+    for request in requests {
+        keys.push(Some(store::open(call, request.key, access)));
     }
 
-    let (answer, position) = operation(&mut limiters)?;
+    let mut limiters = ArrayVec::<Limiter, N>::new();
+    let mut stored = ArrayVec::<&[u8], N>::new();
+    for (index, request) in requests.iter().enumerate() {
+        limiters.push(Limiter::new(now));
+        let key = keys[index].as_ref().expect("opened above");
+        let bound = bind(&mut limiters[index], key, request, reader, now);
+        stored.push(bound.map_err(|error| error.charged_to(request.source()))?);
+    }
+
+    let (answer, position) = operation(&mut limiters[..count])?;
     if purpose == Purpose::Predict {
         return Ok((answer, position));
     }
     if purpose == Purpose::Decide {
         let admitted = !limiters[position].outcome().denied;
-        let limits = limiters.iter().zip(requests).map(|(limiter, request)| {
-            let source = Source {
-                kind: limiter.kind(),
-                ..request.source()
-            };
-            (source, limiter.outcome(), || request.key.bytes())
-        });
+        let limits = limiters[..count]
+            .iter()
+            .zip(requests)
+            .map(|(limiter, request)| {
+                let source = Source {
+                    kind: limiter.kind(),
+                    ..request.source()
+                };
+                (source, limiter.outcome(), || request.key.bytes())
+            });
         metrics.count_call(admitted, limits, now.ms);
+    }
+    if !limiters[..count].iter().any(Limiter::must_write) {
+        return Ok((answer, position));
     }
 
     writer.begin();
     let mut plans = ArrayVec::<Option<Plan>, N>::new();
-    for (limiter, stored) in limiters.iter().zip(&stored) {
-        plans.push(
-            limiter
-                .must_write()
-                .then(|| writer.plan(&limiter.record, stored, now))
-                .flatten(),
-        );
+    for (limiter, stored) in limiters[..count].iter().zip(&stored[..count]) {
+        plans.push(match limiter.must_write() {
+            true => writer.plan(&limiter.record, stored, now),
+            false => None,
+        });
     }
     drop(limiters);
-    for (key, plan) in keys.drain(..).zip(&plans) {
+    drop(stored);
+    for (key, plan) in keys[..count].iter_mut().zip(&plans[..count]) {
+        if let (Some(key), Some(plan)) = (key.take(), plan) {
+            writer.commit(key, plan);
+        }
+    }
+    for (request, plan) in requests.iter().zip(&plans[..count]) {
         if let Some(plan) = plan {
-            writer.commit(key, plan, call.name);
+            plan.announce(call, request.key);
         }
     }
     Ok((answer, position))
@@ -136,12 +147,12 @@ pub fn run<'a, const N: usize>(
 
 /// Loads the key into a new limiter, under its override or else the request's rule. Returns the
 /// stored value.
-#[inline]
+#[inline(always)]
 fn bind<'k>(
     limiter: &mut Limiter<'k>,
     key: &'k Key,
     request: &Request,
-    zones: &mut Zones,
+    reader: &mut RuleReader,
     now: Now,
 ) -> Result<&'k [u8], Error> {
     let wrong_type = |held| Error::wrong_type(request.key, held);
@@ -157,7 +168,7 @@ fn bind<'k>(
     let rule = match limiter.record.rule_override {
         None => &*request.rule,
         Some(rule_override) => {
-            overriding = parse_rule(rule_override.words, zones).map_err(|invalid| {
+            overriding = reader.read(rule_override.words).map_err(|invalid| {
                 invalid.within(format_args!(
                     "the override in key {}",
                     quoted(request.key.bytes())

@@ -1,13 +1,11 @@
 //! What the module keeps between calls. None of it is a limiter's state: that is all in keys.
 
-use std::sync::{Mutex, TryLockError};
-
 use lazy_static::lazy_static;
 
 use super::error::Error;
 use crate::metrics::Metrics;
-use crate::rule::{Invalid, RuleTable, Zones};
-use crate::server::Call;
+use crate::rule::{Invalid, RuleReader, RuleTable};
+use crate::server::{Call, Shared};
 use crate::store::Writer;
 
 /// The default state holds no memory.
@@ -20,33 +18,25 @@ pub struct State {
 /// The parts that a command changes while it borrows rules from the table.
 #[derive(Default)]
 pub struct Workspace {
-    pub zones: Zones,
+    pub reader: RuleReader,
     pub metrics: Metrics,
     pub writer: Writer,
 }
 
 lazy_static! {
-    static ref STATE: Mutex<State> = Mutex::default();
+    static ref STATE: Shared<State> = Shared::default();
 }
 
-/// Only the server's main thread comes here. So the lock is held only if another module calls back
-/// in from a keyspace event, and waiting for it would hang the server.
-#[inline]
+/// Fails only if another module calls back in from a keyspace event.
+#[inline(always)]
 pub fn with<T>(action: impl FnOnce(&mut State) -> T) -> Result<T, Invalid> {
-    let mut state = match STATE.try_lock() {
-        Ok(state) => state,
-        Err(TryLockError::Poisoned(after_panic)) => after_panic.into_inner(),
-        Err(TryLockError::WouldBlock) => {
-            return Err(Invalid::new(
-                "the rl module cannot be called from inside one of its own commands",
-            ));
-        }
-    };
-    Ok(action(&mut state))
+    let nested =
+        || Invalid::new("the rl module cannot be called from inside one of its own commands");
+    STATE.with(action).ok_or_else(nested)
 }
 
 /// Runs a handler, which either replies or returns an error having written nothing.
-#[inline]
+#[inline(always)]
 pub fn dispatch(call: &Call, handler: impl FnOnce(&Call, &mut State) -> Result<(), Error>) {
     let handled = with(|state| {
         handler(call, state)
@@ -60,7 +50,7 @@ pub fn dispatch(call: &Call, handler: impl FnOnce(&Call, &mut State) -> Result<(
 impl State {
     /// All or nothing. A rule that keeps its name keeps its counters.
     pub fn replace_rules(&mut self, text: &[u8]) -> Result<(), Invalid> {
-        let rules = RuleTable::parse(text, &mut self.workspace.zones)?;
+        let rules = RuleTable::parse(text, &mut self.workspace.reader.zones)?;
         let old_positions = rules
             .rules()
             .iter()

@@ -38,7 +38,7 @@ pub fn throttle(call: &Call, state: &mut State) -> Result<(), Error> {
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 fn request(args: &[Arg]) -> Result<Request<'_>, Invalid> {
     let (max_burst, count) = (args[1].bytes(), args[2].bytes());
     let capacity = match value::count("max_burst", max_burst) {

@@ -12,14 +12,13 @@ const WINDOW: usize = 5;
 const INDEX: usize = 2;
 const HEADER_LEN: usize = WINDOW + 8 + 3 * INDEX + 1;
 
-/// How far the header's positions may lag. Rewriting them costs a second replicated command, and
-/// a reader finds the true ones within a cache line or two.
-const MAX_LAG: usize = 32;
+/// Free slots in even the shortest log.
+const MIN_SPARE: usize = 4;
 
 /// Far outside any clock, and far inside what an `i64` can add to.
 const MAX_EPOCH_MS: u64 = 1 << 50;
 
-#[inline]
+#[inline(always)]
 pub fn read<'a>(reader: &mut Reader<'a>) -> Option<Log<'a>> {
     let header = LogHeader {
         window_ms: reader.uint(WINDOW)? as i64,
@@ -42,7 +41,7 @@ pub fn read<'a>(reader: &mut Reader<'a>) -> Option<Log<'a>> {
 }
 
 /// Finishes the value that `out[start..]` begins, as a patch to `stored` where that is possible.
-#[inline]
+#[inline(always)]
 pub fn write(log: &Log, stored: &[u8], now: Now, start: usize, out: &mut Vec<u8>) -> Edit {
     let head_len = out.len() - start + HEADER_LEN;
     if stored.len() != head_len + log.slots.byte_len() || !fits_in_place(log) {
@@ -72,7 +71,7 @@ pub fn write(log: &Log, stored: &[u8], now: Now, start: usize, out: &mut Vec<u8>
     }
 }
 
-#[inline]
+#[inline(always)]
 fn fits_in_place(log: &Log) -> bool {
     let (capacity, end) = (log.slots.capacity(), log.changed_slots().end);
     let newest = log.newest();
@@ -82,7 +81,7 @@ fn fits_in_place(log: &Log) -> bool {
     live > 0 && end <= capacity && needed.fit_in(log.slots.widths()) && !is_mostly_empty
 }
 
-#[inline]
+#[inline(always)]
 fn header_to_store(log: &Log) -> LogHeader {
     let exact = LogHeader {
         end: log.changed_slots().end,
@@ -90,38 +89,48 @@ fn header_to_store(log: &Log) -> LogHeader {
     };
     let stored = log.stored;
     let still_serves = (stored.window_ms, stored.epoch_ms) == (exact.window_ms, exact.epoch_ms)
-        && exact.first < stored.first + MAX_LAG
-        && (stored.end..stored.end + MAX_LAG).contains(&exact.end);
+        && exact.first < stored.first + Log::MAX_LAG
+        && (stored.end..stored.end + Log::MAX_LAG).contains(&exact.end);
     if still_serves { stored } else { exact }
 }
 
 fn rewrite(log: &Log, now: Now, out: &mut Vec<u8>) {
-    let (live, entries) = log.compacted();
     let window_ms = log.header.window_ms;
-    let header = LogHeader {
-        window_ms,
-        epoch_ms: now.ms - window_ms,
-        first: 0,
-        end: live,
-    };
+    let epoch_ms = now.ms - window_ms;
     // Room for another window of time and several more of usage.
     let widths = Widths::holding(2 * window_ms as u64, (4 * log.used()).max(0x100));
+    let slots_start = out.len() + HEADER_LEN;
+    out.resize(slots_start, 0);
+    log.for_each_live(|entry| {
+        let total = entry.total.saturating_sub(log.expired_total());
+        write_slot(entry.time_ms - epoch_ms, total, widths, out);
+    });
+    let written = (out.len() - slots_start) / widths.slot_len();
+    let live = written.min(Log::MAX_ENTRIES);
+    out.drain(slots_start..slots_start + (written - live) * widths.slot_len());
+
     // An unchanged capacity spares the server a reallocation.
-    let with_spare_eighths = |eighths: usize| live + live * eighths / 8 + 2;
+    let with_spare_eighths = |eighths: usize| live + live * eighths / 8 + MIN_SPARE;
     let mut capacity = log.slots.capacity();
     if !(with_spare_eighths(2)..=with_spare_eighths(4)).contains(&capacity) {
         capacity = with_spare_eighths(3);
     }
-    write_header(header, capacity, widths, out);
-    let value_end = out.len() + capacity * widths.slot_len() + Slots::PADDING;
-    for entry in entries {
-        let total = entry.total.saturating_sub(log.expired_total());
-        write_slot(entry.time_ms - header.epoch_ms, total, widths, out);
-    }
+    let value_end = slots_start + capacity * widths.slot_len() + Slots::PADDING;
     out.resize(value_end, 0);
+
+    // Only now is the header known.
+    let header = LogHeader {
+        window_ms,
+        epoch_ms,
+        first: 0,
+        end: live,
+    };
+    write_header(header, capacity, widths, out);
+    out.copy_within(value_end.., slots_start - HEADER_LEN);
+    out.truncate(value_end);
 }
 
-#[inline]
+#[inline(always)]
 fn write_header(header: LogHeader, capacity: usize, widths: Widths, out: &mut Vec<u8>) {
     out.uint(WINDOW, header.window_ms as u64);
     out.uint(8, header.epoch_ms as u64);
@@ -131,7 +140,7 @@ fn write_header(header: LogHeader, capacity: usize, widths: Widths, out: &mut Ve
     out.push((widths.time << 4 | widths.total) as u8);
 }
 
-#[inline]
+#[inline(always)]
 fn write_slot(time_ms: i64, total: u64, widths: Widths, out: &mut Vec<u8>) {
     out.uint(widths.time, time_ms as u64);
     out.uint(widths.total, total);

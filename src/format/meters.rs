@@ -10,7 +10,7 @@ const MICROS: usize = 7;
 const NARROW: [usize; 3] = [4, 5, 7];
 const NARROW_LEN: usize = NARROW[0] + NARROW[1] + NARROW[2];
 
-#[inline]
+#[inline(always)]
 pub fn read_window(reader: &mut Reader) -> Option<Window> {
     Some(Window {
         span: reader.span()?,
@@ -18,13 +18,13 @@ pub fn read_window(reader: &mut Reader) -> Option<Window> {
     })
 }
 
-#[inline]
+#[inline(always)]
 pub fn write_window(window: &Window, out: &mut Vec<u8>) {
     out.span(window.span);
     out.uint(8, window.count);
 }
 
-#[inline]
+#[inline(always)]
 pub fn read_bucket(style: Style, reader: &mut Reader) -> Option<Bucket> {
     let as_of_us = reader.uint(MICROS)? as i64;
     let (count, period_us, level) = if reader.0.len() == NARROW_LEN {
@@ -50,7 +50,7 @@ pub fn read_bucket(style: Style, reader: &mut Reader) -> Option<Bucket> {
     .filter(Bucket::is_within_bounds)
 }
 
-#[inline]
+#[inline(always)]
 pub fn write_bucket(bucket: &Bucket, out: &mut Vec<u8>) {
     let (count, period_us) = (bucket.flow.rate.count(), bucket.flow.rate.period_us());
     out.uint(MICROS, bucket.as_of_us as u64);

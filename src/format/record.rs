@@ -19,7 +19,7 @@ const HAS_SCALE: u8 = 0x40;
 const RESERVED: u8 = 0x80;
 
 /// Fills in an empty `record`, as of `now`.
-#[inline]
+#[inline(always)]
 pub fn decode<'a>(value: &'a [u8], now: Now, record: &mut Record<'a>) -> Result<(), Unreadable> {
     let sections = match value.strip_prefix(MAGIC) {
         Some([VERSION, sections @ ..]) if value.len() <= MAX_LEN => sections,
@@ -32,7 +32,7 @@ pub fn decode<'a>(value: &'a [u8], now: Now, record: &mut Record<'a>) -> Result<
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 fn read_sections<'a>(reader: &mut Reader<'a>, record: &mut Record<'a>) -> Option<()> {
     let contents = reader.uint(1)? as u8;
     record.counted_under_override = contents & COUNTED_UNDER_OVERRIDE != 0;
@@ -65,13 +65,13 @@ fn read_sections<'a>(reader: &mut Reader<'a>, record: &mut Record<'a>) -> Option
     reader.0.is_empty().then_some(())
 }
 
-#[inline]
+#[inline(always)]
 fn unless_blank(span: Span) -> Option<Span> {
     (span != Span::default()).then_some(span)
 }
 
 /// Appends to `out` the bytes that turn `stored`, from which the record came, into its new value.
-#[inline]
+#[inline(always)]
 pub fn encode(record: &Record, stored: &[u8], now: Now, out: &mut Vec<u8>) -> Edit {
     let usage = if record.usage.is_idle() {
         &Usage::None

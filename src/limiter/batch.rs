@@ -4,7 +4,7 @@ use super::policy::{Answer, Limiter};
 
 /// Takes each cost from its limiter if every enforced limit allows it. Returns the answer of the
 /// deciding limit, and its position. There is at least one limiter.
-#[inline]
+#[inline(always)]
 pub fn take(limiters: &mut [Limiter], costs: impl Fn(usize) -> u64) -> (Answer, usize) {
     let mut admitted = true;
     for (position, limiter) in limiters.iter_mut().enumerate() {

@@ -86,11 +86,12 @@ impl Bucket {
         u128::from(micros as u64) * u128::from(self.flow.rate.count())
     }
 
+    #[inline(always)]
     fn drain_ms(&self, parts: u128) -> i64 {
         if parts == 0 {
             return 0;
         }
-        let millis = parts.div_ceil(self.drained_in(1000));
+        let millis = div_ceil(parts, self.drained_in(1000));
         millis.min(MAX_REPORTED_MS as u128) as i64
     }
 
@@ -115,9 +116,10 @@ impl Meter for Bucket {
     }
 
     fn used(&self) -> u64 {
-        self.level.div_ceil(self.parts(1)) as u64
+        div_ceil(self.level, self.parts(1)) as u64
     }
 
+    #[inline(always)]
     fn judge(&self, cost: u64, limit: u64, _now: Now) -> Verdict {
         let overflow = match cost {
             0 => 0,
@@ -157,5 +159,14 @@ impl Meter for Bucket {
 
     fn reset_ms(&self, _now: Now) -> i64 {
         self.drain_ms(self.level)
+    }
+}
+
+/// Everyday numbers fit the processor's own division, which is several times faster.
+#[inline(always)]
+fn div_ceil(top: u128, bottom: u128) -> u128 {
+    match (u64::try_from(top), u64::try_from(bottom)) {
+        (Ok(top), Ok(bottom)) => top.div_ceil(bottom).into(),
+        _ => top.div_ceil(bottom),
     }
 }

@@ -62,7 +62,7 @@ pub struct Limiter<'a> {
 
 impl<'a> Limiter<'a> {
     /// A limiter with an empty record and no limit. Fill the record in, then call `follow`.
-    #[inline]
+    #[inline(always)]
     pub fn new(now: Now) -> Self {
         Self {
             record: Record::default(),
@@ -81,7 +81,7 @@ impl<'a> Limiter<'a> {
 
     /// Puts the record under `rule`, which is the key's override if it has one. The error is the
     /// other algorithm that the key holds.
-    #[inline]
+    #[inline(always)]
     pub fn follow(&mut self, rule: &Rule, on_other: OnOtherAlgorithm) -> Result<(), Kind> {
         let record = &mut self.record;
         self.kind = rule.kind();
@@ -110,7 +110,7 @@ impl<'a> Limiter<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn adopt(&mut self, rule: &Rule, held: Option<Kind>) {
         self.limit = rule.limit;
         // A block's window or rate is a formality, and must not cut short the usage behind it.
@@ -140,7 +140,7 @@ impl<'a> Limiter<'a> {
     }
 
     /// Decides without taking anything. Returns whether this limit lets the call through.
-    #[inline]
+    #[inline(always)]
     pub fn decide(&mut self, cost: u64) -> bool {
         if self.kind == Kind::Unlimited {
             return true;
@@ -162,7 +162,7 @@ impl<'a> Limiter<'a> {
     }
 
     /// Acts on the last decision. `admitted` is whether the call as a whole goes through.
-    #[inline]
+    #[inline(always)]
     pub fn settle(&mut self, cost: u64, admitted: bool) {
         if (admitted && self.fits()) || self.kind == Kind::Unlimited {
             return self.record_usage(cost);
@@ -211,7 +211,7 @@ impl<'a> Limiter<'a> {
         Some(self.answer())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn answer(&self) -> Answer {
         if self.kind == Kind::Unlimited {
             return Answer::UNLIMITED;
@@ -243,7 +243,7 @@ impl<'a> Limiter<'a> {
         matches!(self.verdict, Verdict::Allowed(_))
     }
 
-    #[inline]
+    #[inline(always)]
     fn record_usage(&mut self, units: u64) {
         if units > 0 && self.kind != Kind::Unlimited {
             self.record.usage.charge(units, self.now);

@@ -24,9 +24,19 @@ impl Rate {
             .then_some(Self { count, period_us })
     }
 
-    /// `count / period_us` itself if it fits, or else the simplest fraction that agrees with it to
-    /// twelve digits. That turns a printed float such as 0.016666666666666666 back into 1/60.
-    pub fn nearest(count: u128, period_us: u128) -> Self {
+    /// `top / bottom` units every `period_us`. A number with more than twelve digits stands for the
+    /// simplest fraction that agrees with them, so the float 0.016666666666666666 is 1/60 again.
+    #[inline(always)]
+    pub fn from_decimal(mut top: u128, mut bottom: u128, period_us: u64) -> Self {
+        if top > Self::PRECISION && bottom > 1 {
+            (top, bottom) = simplest_fraction(top, bottom, u128::MAX);
+        }
+        Self::nearest(top, bottom.saturating_mul(period_us.into()))
+    }
+
+    /// `count / period_us` itself if it fits, or else a fraction that agrees to twelve digits.
+    #[inline(always)]
+    fn nearest(count: u128, period_us: u128) -> Self {
         let longest = u128::from(Self::SLOWEST.period_us);
         let (count, period_us) = if count <= u128::from(MAX_COUNT) && period_us <= longest {
             (count, period_us)

@@ -34,7 +34,7 @@ pub enum Lifetime {
 
 impl Record<'_> {
     /// Lets time pass, dropping whatever has run out.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, now: Now) {
         self.clock_stepped |= self.usage.advance(now);
         if let Some(ban) = &mut self.ban {
@@ -76,13 +76,13 @@ impl Record<'_> {
     }
 
     /// Time until the limiter is as new.
-    #[inline]
+    #[inline(always)]
     pub fn reset_ms(&self, now: Now) -> i64 {
         self.usage.reset_ms(now).max(self.ban_ms(now))
     }
 
     /// How long the key has anything to remember.
-    #[inline]
+    #[inline(always)]
     pub fn lifetime(&self, now: Now) -> Lifetime {
         let override_ms = self.override_ms(now);
         if self.rule_override.is_some() && override_ms.is_none() {

@@ -57,8 +57,14 @@ impl<'a> Log<'a> {
     /// The highest limit that is kept exactly, and the most sub-windows.
     pub const RESOLUTION: u64 = 10_000;
 
-    /// A window overlaps one more sub-window than it is long.
-    const MAX_ENTRIES: usize = Self::RESOLUTION as usize + 1;
+    /// A window overlaps one more sub-window than it is long. Only a debt makes more entries, and
+    /// then the newest ones fill the limit by themselves. So the oldest may be dropped, which hands
+    /// their units to the next, and no decision changes.
+    pub const MAX_ENTRIES: usize = Self::RESOLUTION as usize + 1;
+
+    /// How far the stored header's positions may lag. Rewriting them costs a second replicated
+    /// command, and a reader finds the true ones within a cache line or two.
+    pub const MAX_LAG: usize = 32;
 
     pub fn new(window_ms: i64, slot_ms: i64) -> Self {
         let header = LogHeader {
@@ -72,7 +78,7 @@ impl<'a> Log<'a> {
     }
 
     /// `header.end` is at most the slots' capacity, and `header.first` at most `header.end`.
-    #[inline]
+    #[inline(always)]
     pub fn from_stored(header: LogHeader, slots: Slots<'a>) -> Self {
         Self {
             slots,
@@ -121,7 +127,7 @@ impl<'a> Log<'a> {
     }
 
     /// The entries for `changed_slots`.
-    pub fn changed_entries(&self) -> impl Iterator<Item = Entry> + Clone {
+    pub fn changed_entries(&self) -> impl Iterator<Item = Entry> {
         let lowered = (self.splice.resume..self.header.end).map(|index| {
             let mut entry = self.entry(index);
             entry.total = entry.total.saturating_sub(self.splice.refunded);
@@ -130,27 +136,22 @@ impl<'a> Log<'a> {
         self.splice.inserted.into_iter().chain(lowered)
     }
 
-    /// The live entries, one for each sub-window and never more than a bounded number.
-    ///
-    /// Dropping an entry hands its units to the next. Only a debt makes more entries than the
-    /// bound, and then the newest ones fill the limit by themselves, so no decision changes.
-    pub fn compacted(&self) -> (usize, impl Iterator<Item = Entry>) {
+    /// Visits the live entries, one for each sub-window.
+    #[inline(always)]
+    pub fn for_each_live(&self, mut visit: impl FnMut(Entry)) {
         let kept = (self.header.first..self.splice.keep).map(|index| self.entry(index));
-        let mut live = kept.chain(self.changed_entries()).peekable();
-        let merged = std::iter::from_fn(move || {
-            let mut entry = live.next()?;
-            let slot_end_ms = self.slot_end_ms(entry.time_ms);
-            while let Some(later) = live.next_if(|next| next.time_ms < slot_end_ms) {
-                entry = later;
+        let newest = kept.chain(self.changed_entries()).reduce(|entry, next| {
+            let shares_slot = next.time_ms - entry.time_ms < self.slot_ms
+                && next.time_ms < self.slot_end_ms(entry.time_ms);
+            if !shares_slot {
+                visit(entry);
             }
-            Some(entry)
+            next
         });
-        let count = merged.clone().count();
-        let surplus = count.saturating_sub(Self::MAX_ENTRIES);
-        (count - surplus, merged.skip(surplus))
+        newest.into_iter().for_each(visit);
     }
 
-    #[inline]
+    #[inline(always)]
     fn entry(&self, index: usize) -> Entry {
         Entry {
             time_ms: self.time_ms(index),
@@ -158,19 +159,19 @@ impl<'a> Log<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn time_ms(&self, index: usize) -> i64 {
         self.header.epoch_ms + self.slots.time(index)
     }
 
-    #[inline]
+    #[inline(always)]
     fn total_before(&self, index: usize) -> u64 {
         index
             .checked_sub(1)
             .map_or(0, |last| self.slots.total(last))
     }
 
-    #[inline]
+    #[inline(always)]
     fn slot_end_ms(&self, time_ms: i64) -> i64 {
         match self.slot_ms {
             1 => time_ms + 1,
@@ -178,7 +179,7 @@ impl<'a> Log<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn expire(&mut self, now: Now) {
         let LogHeader {
             window_ms,
@@ -191,7 +192,9 @@ impl<'a> Log<'a> {
             *self = Self::new(window_ms, self.slot_ms);
             return;
         }
-        self.header.first = gallop(first, end - 1, |index| expired(self.time_ms(index)));
+        self.header.first = gallop(first, end - 1, Self::MAX_LAG, |index| {
+            expired(self.time_ms(index))
+        });
         self.expired_total = self.total_before(self.header.first);
         let used = self.total_before(end).saturating_sub(self.expired_total);
         self.used = used.min(MAX_USAGE);
@@ -199,10 +202,19 @@ impl<'a> Log<'a> {
 }
 
 impl Meter for Log<'_> {
-    #[inline]
+    #[inline(always)]
     fn advance(&mut self, now: Now) -> bool {
+        for lag in [0, Self::MAX_LAG / 2, Self::MAX_LAG - 1] {
+            self.slots.prefetch(self.header.first + lag);
+            self.slots.prefetch(self.header.end + lag);
+        }
         let in_use = |index| self.slots.total(index) != 0;
-        let end = gallop(self.header.end, self.slots.capacity(), in_use);
+        let end = gallop(
+            self.header.end,
+            self.slots.capacity(),
+            Self::MAX_LAG,
+            in_use,
+        );
         if end == 0 {
             return false;
         }
@@ -223,7 +235,7 @@ impl Meter for Log<'_> {
         self.used
     }
 
-    #[inline]
+    #[inline(always)]
     fn judge(&self, cost: u64, limit: u64, now: Now) -> Verdict {
         if cost <= self.room(limit) {
             return Verdict::Allowed(0);
@@ -235,13 +247,13 @@ impl Meter for Log<'_> {
             ..
         } = self.header;
         let must_expire = self.expired_total + self.used + cost - limit;
-        let in_the_way = gallop(first, end - 1, |index| {
+        let in_the_way = gallop(first, end - 1, 1, |index| {
             self.slots.total(index) < must_expire
         });
         Verdict::Denied((self.time_ms(in_the_way) + window_ms - now.ms).clamp(1, window_ms))
     }
 
-    #[inline]
+    #[inline(always)]
     fn charge(&mut self, units: u64, now: Now) {
         let units = units.min(MAX_USAGE - self.used);
         if units == 0 {
@@ -259,7 +271,7 @@ impl Meter for Log<'_> {
         let LogHeader { first, end, .. } = self.header;
         let later_ms = self.slot_end_ms(taken_ms);
         // Refunds are for recent calls, so this search starts at the newest entry.
-        let later = gallop(0, end - first, |back| {
+        let later = gallop(0, end - first, 1, |back| {
             self.time_ms(end - 1 - back) >= later_ms
         });
         let resume = end - later;
@@ -269,7 +281,7 @@ impl Meter for Log<'_> {
             return false;
         }
         let left = self.total_before(resume) - refunded;
-        let emptied = gallop(0, resume - first, |back| {
+        let emptied = gallop(0, resume - first, 1, |back| {
             self.total_before(resume - 1 - back) >= left
         });
         let last_left = (first + emptied < resume).then(|| resume - emptied - 1);

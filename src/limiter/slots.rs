@@ -1,5 +1,7 @@
 //! A sliding log's entries as they lie in memory, read in place.
 
+use std::hint::{black_box, select_unpredictable};
+
 /// Bytes in each of a slot's two little-endian fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Widths {
@@ -69,18 +71,28 @@ impl<'a> Slots<'a> {
         self.bytes.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn time(&self, index: usize) -> i64 {
         self.field(index, 0, self.widths.time) as i64
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn total(&self, index: usize) -> u64 {
         // The top bit is never set by this module. Dropping it keeps sums of damaged totals in range.
         self.field(index, self.widths.time, self.widths.total) & (u64::MAX >> 1)
     }
 
-    #[inline]
+    /// Starts to fetch a slot from memory, so that the waits for several can overlap.
+    #[inline(always)]
+    pub fn prefetch(&self, index: usize) {
+        black_box(
+            self.bytes
+                .get(index.wrapping_mul(self.widths.slot_len()))
+                .copied(),
+        );
+    }
+
+    #[inline(always)]
     fn field(&self, index: usize, offset: usize, width: usize) -> u64 {
         let start = index
             .wrapping_mul(self.widths.slot_len())
@@ -92,22 +104,22 @@ impl<'a> Slots<'a> {
 }
 
 /// The first index in `from..to` that is not `before` the point sought, or `to`. It takes
-/// O(log distance) probes, so a point near `from` costs the same in a log of any length.
-#[inline]
-pub fn gallop(from: usize, to: usize, before: impl Fn(usize) -> bool) -> usize {
-    let (mut low, mut stride) = (from, 1);
+/// O(log distance) probes, so a point near `from` costs the same in a log of any length. `stride`
+/// is how near the point is expected to be.
+#[inline(always)]
+pub fn gallop(from: usize, to: usize, mut stride: usize, before: impl Fn(usize) -> bool) -> usize {
+    let mut low = from;
     while low + stride <= to && before(low + stride - 1) {
         low += stride;
         stride *= 2;
     }
-    let mut high = to.min(low + stride - 1);
-    while low < high {
-        let middle = low.midpoint(high);
-        if before(middle) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
+    // The point is one of `candidates` from `low` on. No branch could predict which.
+    let mut candidates = stride.min(to + 1 - low);
+    while candidates > 1 {
+        let half = candidates / 2;
+        let middle = low.wrapping_add(half);
+        low = select_unpredictable(before(middle.wrapping_sub(1)), middle, low);
+        candidates -= half;
     }
     low
 }

@@ -77,7 +77,7 @@ impl Usage<'_> {
 
     /// Puts the usage under an algorithm's numbers, starting afresh if it belongs to another.
     /// Returns whether that moved the time at which it is idle.
-    #[inline]
+    #[inline(always)]
     pub fn adopt(&mut self, algorithm: &Algorithm, now: Now) -> bool {
         *self = match (&mut *self, algorithm) {
             (_, Algorithm::Unlimited) => return false,
@@ -99,7 +99,7 @@ impl Usage<'_> {
 }
 
 impl Meter for Usage<'_> {
-    #[inline]
+    #[inline(always)]
     fn advance(&mut self, now: Now) -> bool {
         let stepped = with_meter!(self, meter => meter.advance(now), else false);
         if self.is_idle() {
@@ -108,17 +108,17 @@ impl Meter for Usage<'_> {
         stepped
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_idle(&self) -> bool {
         with_meter!(self, meter => meter.is_idle(), else true)
     }
 
-    #[inline]
+    #[inline(always)]
     fn used(&self) -> u64 {
         with_meter!(self, meter => meter.used(), else 0)
     }
 
-    #[inline]
+    #[inline(always)]
     fn judge(&self, cost: u64, limit: u64, now: Now) -> Verdict {
         if cost > limit {
             return Verdict::Never;
@@ -130,7 +130,7 @@ impl Meter for Usage<'_> {
         with_meter!(self, meter => meter.room(limit), else limit)
     }
 
-    #[inline]
+    #[inline(always)]
     fn charge(&mut self, units: u64, now: Now) {
         with_meter!(self, meter => meter.charge(units, now), else ());
     }
@@ -139,7 +139,7 @@ impl Meter for Usage<'_> {
         with_meter!(self, meter => meter.refund(units, taken_ms), else false)
     }
 
-    #[inline]
+    #[inline(always)]
     fn reset_ms(&self, now: Now) -> i64 {
         if self.is_idle() {
             return 0;

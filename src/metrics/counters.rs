@@ -23,7 +23,7 @@ impl Counters {
         ]
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, admitted: bool, outcome: Outcome) {
         self.allowed += u64::from(admitted);
         if outcome != Outcome::default() {
@@ -54,7 +54,7 @@ pub struct Metrics {
 
 impl Metrics {
     /// Counts one call: once in the total, and once for each of its limits.
-    #[inline]
+    #[inline(always)]
     pub fn count_call<'a>(
         &mut self,
         admitted: bool,
@@ -89,7 +89,7 @@ impl Metrics {
         self.by_rule = old_positions.map(kept).collect();
     }
 
-    #[inline]
+    #[inline(always)]
     fn update(&mut self, source: Source, change: impl Fn(&mut Counters)) {
         change(&mut self.by_algorithm[source.kind as usize]);
         if let Some(position) = source.rule {

@@ -78,7 +78,7 @@ impl TopKeys {
             .collect()
     }
 
-    #[inline]
+    #[inline(always)]
     fn advance(&mut self, now_ms: i64) {
         let tick = now_ms / TICK_MS;
         if tick != self.tick || self.sets.is_empty() {

@@ -16,11 +16,34 @@ impl Decimal {
         truncated: false,
     };
 
-    /// Reads a number such as `5`, `.5`, `+5.0` or `5E-4` from the start of `text`, and returns it
-    /// with the text after it.
-    #[inline]
+    /// Reads a number such as `5`, `.5`, `+5.0` or `5E-4` from the start of `text`, past any space,
+    /// and returns it with the text after it.
+    #[inline(always)]
     pub fn read(text: &[u8]) -> Option<(Self, &[u8])> {
-        let (negative, text) = sign(text);
+        // Nearly every number is a few plain digits.
+        let (mut digits, mut rest) = (0u64, text);
+        while let [byte @ b'0'..=b'9', after @ ..] = rest {
+            digits = digits.wrapping_mul(10).wrapping_add(u64::from(byte & 0xf));
+            rest = after;
+        }
+        let is_plain = (1..=18).contains(&(text.len() - rest.len()))
+            && !matches!(rest, [b'.' | b'e' | b'E', ..]);
+        if is_plain {
+            Some((
+                Self {
+                    digits,
+                    ..Self::ONE
+                },
+                rest,
+            ))
+        } else {
+            Self::read_any(text)
+        }
+    }
+
+    #[inline(never)]
+    fn read_any(text: &[u8]) -> Option<(Self, &[u8])> {
+        let (negative, text) = sign(text.trim_ascii_start());
         let mut number = Self {
             digits: 0,
             ..Self::ONE
@@ -47,13 +70,13 @@ impl Decimal {
     }
 
     /// All of `text` as one number, with any space around it.
-    #[inline]
+    #[inline(always)]
     pub fn parse(text: &[u8]) -> Option<Self> {
-        let (number, rest) = Self::read(text.trim_ascii_start())?;
+        let (number, rest) = Self::read(text)?;
         rest.trim_ascii_start().is_empty().then_some(number)
     }
 
-    #[inline]
+    #[inline(always)]
     fn read_digits<'a>(&mut self, mut text: &'a [u8], weight: i64) -> &'a [u8] {
         while let [byte @ b'0'..=b'9', rest @ ..] = text {
             if self.digits < 1_000_000_000_000_000_000 {
@@ -69,7 +92,7 @@ impl Decimal {
     }
 
     /// This number as (numerator, denominator). Either stops at the largest `u128`.
-    #[inline]
+    #[inline(always)]
     pub fn fraction(self) -> (u128, u128) {
         let digits = u128::from(self.digits);
         if self.exponent == 0 {
@@ -84,20 +107,23 @@ impl Decimal {
     }
 
     /// This number times `factor`, to the nearest integer, and whether that is exact.
-    #[inline]
+    #[inline(always)]
     pub fn times(self, factor: u64) -> (u128, bool) {
+        if self.exponent == 0 {
+            return (
+                u128::from(self.digits) * u128::from(factor),
+                !self.truncated,
+            );
+        }
         let (top, bottom) = self.fraction();
         let top = top.saturating_mul(factor.into());
-        if bottom == 1 {
-            return (top, !self.truncated);
-        }
         let (whole, rest) = (top / bottom, top % bottom);
         let nearest = whole + u128::from(rest >= bottom - rest);
         (nearest, rest == 0 && !self.truncated)
     }
 }
 
-#[inline]
+#[inline(always)]
 fn sign(text: &[u8]) -> (bool, &[u8]) {
     match text {
         [b'-', rest @ ..] => (true, rest),

@@ -23,13 +23,15 @@ struct Options<'a> {
     shadow: Option<&'a [u8]>,
 }
 
-/// The arguments of a limiter command after its key, as a rule and the cost, if one was given.
-#[inline]
+/// Reads the arguments of a limiter command after its key into `rule`, and returns the cost if one
+/// was given. Returning the rule would copy it while it is still being written, which stalls.
+#[inline(always)]
 pub fn parse_call<'a>(
     kind: Kind,
     mut words: impl Iterator<Item = &'a [u8]>,
     zones: &mut Zones,
-) -> Result<(Rule, Option<u64>), Invalid> {
+    rule: &mut Rule,
+) -> Result<Option<u64>, Invalid> {
     let (Some(limit), Some(pace)) = (words.next(), words.next()) else {
         return Err(Invalid::new(format_args!(
             "too few words: use {}",
@@ -37,31 +39,45 @@ pub fn parse_call<'a>(
         )));
     };
     let is_bucket = matches!(kind, Kind::Token | Kind::Leaky);
-    let limit = value::count(if is_bucket { "capacity" } else { "limit" }, limit)?;
-    let options = Options::read(kind, words)?;
-    let algorithm = match kind {
-        Kind::Fixed => Algorithm::Fixed(period(pace, &options, zones)?),
-        Kind::Sliding => sliding(limit, pace, &options)?,
-        Kind::Token => bucket(Style::Token, pace, &options)?,
-        Kind::Leaky => bucket(Style::Leaky, pace, &options)?,
-        Kind::Unlimited => Algorithm::Unlimited,
-    };
-    let rule = Rule {
-        limit,
-        algorithm,
-        ban_ms: options
-            .ban
-            .map(|ban| value::duration_ms("BAN", ban))
-            .transpose()?,
-        shadow: options.shadow.is_some(),
-    };
-    Ok((
-        rule,
-        options
-            .cost
-            .map(|cost| value::count("COST", cost))
-            .transpose()?,
-    ))
+    rule.limit = value::count(if is_bucket { "capacity" } else { "limit" }, limit)?;
+    let mut options = Options::default();
+    options.read(kind, words)?;
+    match kind {
+        Kind::Fixed if options.align.is_some() || options.zone.is_some() => {
+            rule.algorithm = Algorithm::Fixed(aligned(pace, &options, zones)?);
+        }
+        Kind::Fixed => {
+            let length_ms = value::duration_ms("window", pace)?;
+            rule.algorithm = Algorithm::Fixed(Period::FromFirstCall { length_ms });
+        }
+        Kind::Sliding => {
+            let window_ms = value::duration_ms("window", pace)?;
+            let slot_ms = slot_ms(rule.limit, window_ms, options.buckets)?;
+            rule.algorithm = Algorithm::Sliding { window_ms, slot_ms };
+        }
+        Kind::Token | Kind::Leaky => {
+            let style = if kind == Kind::Token {
+                Style::Token
+            } else {
+                Style::Leaky
+            };
+            let rate = value::rate("rate", pace)?;
+            let max_wait_ms = options
+                .max_wait
+                .map(|wait| value::elapsed_ms("MAXWAIT", wait));
+            rule.algorithm = Algorithm::Bucket(Flow::new(style, rate, max_wait_ms.transpose()?));
+        }
+        Kind::Unlimited => rule.algorithm = Algorithm::Unlimited,
+    }
+    rule.ban_ms = options
+        .ban
+        .map(|ban| value::duration_ms("BAN", ban))
+        .transpose()?;
+    rule.shadow = options.shadow.is_some();
+    options
+        .cost
+        .map(|cost| value::count("COST", cost))
+        .transpose()
 }
 
 /// A rule written out, such as `sliding 5 1m ban 15m`.
@@ -73,6 +89,7 @@ pub fn parse_rule(text: &[u8], zones: &mut Zones) -> Result<Rule, Invalid> {
     }
     let mut words = Words::of(text);
     let first = words.next().unwrap_or_default();
+    let mut rule = Rule::UNLIMITED;
     match kind_named(first) {
         None => Err(Invalid::argument(
             "algorithm",
@@ -80,19 +97,19 @@ pub fn parse_rule(text: &[u8], zones: &mut Zones) -> Result<Rule, Invalid> {
             "use fixed, sliding, token, leaky or unlimited, as in 'sliding 100 1m'",
         )),
         Some(Kind::Unlimited) => match words.next() {
-            None => Ok(Rule::UNLIMITED),
+            None => Ok(rule),
             Some(word) => Err(Invalid::argument("option", word, "unlimited stands alone")),
         },
-        Some(kind) => match parse_call(kind, words, zones)? {
-            (rule, None) => Ok(rule),
-            _ => Err(Invalid::new(
+        Some(kind) => match parse_call(kind, words, zones, &mut rule)? {
+            None => Ok(rule),
+            Some(_) => Err(Invalid::new(
                 "COST is not part of a rule: pass the cost as the next argument",
             )),
         },
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn kind_named(word: &[u8]) -> Option<Kind> {
     Kind::ALL
         .into_iter()
@@ -109,19 +126,22 @@ fn syntax(kind: Kind) -> String {
 }
 
 impl<'a> Options<'a> {
-    #[inline]
-    fn read(kind: Kind, mut words: impl Iterator<Item = &'a [u8]>) -> Result<Self, Invalid> {
-        let mut options = Self::default();
+    #[inline(always)]
+    fn read(
+        &mut self,
+        kind: Kind,
+        mut words: impl Iterator<Item = &'a [u8]>,
+    ) -> Result<(), Invalid> {
         while let Some(word) = words.next() {
             let (option, example) = match kind {
-                _ if is(word, "cost") => (&mut options.cost, Some("COST 5")),
-                _ if is(word, "ban") => (&mut options.ban, Some("BAN 15m")),
-                _ if is(word, "shadow") => (&mut options.shadow, None),
-                Kind::Fixed if is(word, "align") => (&mut options.align, None),
-                Kind::Fixed if is(word, "tz") => (&mut options.zone, Some("TZ Europe/Berlin")),
-                Kind::Sliding if is(word, "buckets") => (&mut options.buckets, Some("BUCKETS 60")),
+                _ if is(word, "cost") => (&mut self.cost, Some("COST 5")),
+                _ if is(word, "ban") => (&mut self.ban, Some("BAN 15m")),
+                _ if is(word, "shadow") => (&mut self.shadow, None),
+                Kind::Fixed if is(word, "align") => (&mut self.align, None),
+                Kind::Fixed if is(word, "tz") => (&mut self.zone, Some("TZ Europe/Berlin")),
+                Kind::Sliding if is(word, "buckets") => (&mut self.buckets, Some("BUCKETS 60")),
                 Kind::Token | Kind::Leaky if is(word, "maxwait") => {
-                    (&mut options.max_wait, Some("MAXWAIT 2s"))
+                    (&mut self.max_wait, Some("MAXWAIT 2s"))
                 }
                 _ => {
                     let advice = format!("use {}, and COST n in a command", syntax(kind));
@@ -141,50 +161,33 @@ impl<'a> Options<'a> {
                 return Err(Invalid::argument("option", word, "give it only once"));
             }
         }
-        Ok(options)
+        Ok(())
     }
 }
 
-#[inline]
-fn period(window: &[u8], options: &Options, zones: &mut Zones) -> Result<Period, Invalid> {
-    match (options.align, options.zone) {
-        (None, None) => Ok(Period::FromFirstCall {
-            length_ms: value::duration_ms("window", window)?,
-        }),
-        (None, Some(_)) => Err(Invalid::new("TZ needs ALIGN, as in ALIGN TZ Europe/Berlin")),
-        (Some(_), zone) => Ok(Period::Aligned {
-            length: value::aligned_length("window", window)?,
-            zone: zone.map_or(Ok(TimeZone::UTC), |name| zones.get(name))?,
-        }),
+fn aligned(window: &[u8], options: &Options, zones: &mut Zones) -> Result<Period, Invalid> {
+    if options.align.is_none() {
+        return Err(Invalid::new("TZ needs ALIGN, as in ALIGN TZ Europe/Berlin"));
     }
+    Ok(Period::Aligned {
+        length: value::aligned_length("window", window)?,
+        zone: options
+            .zone
+            .map_or(Ok(TimeZone::UTC), |name| zones.get(name))?,
+    })
 }
 
-#[inline]
-fn sliding(limit: u64, window: &[u8], options: &Options) -> Result<Algorithm, Invalid> {
-    let window_ms = value::duration_ms("window", window)?;
-    let buckets = match options.buckets {
-        Some(typed) => match value::count("BUCKETS", typed) {
-            Ok(buckets @ 1..=Log::RESOLUTION) => Some(buckets),
-            _ => {
-                let advice = "use a whole number from 1 to 10000, such as 60";
-                return Err(Invalid::argument("BUCKETS", typed, advice));
-            }
-        },
-        None => (limit > Log::RESOLUTION).then_some(Log::RESOLUTION),
+/// The length of a sliding log's sub-windows.
+#[inline(always)]
+fn slot_ms(limit: u64, window_ms: i64, buckets: Option<&[u8]>) -> Result<i64, Invalid> {
+    let buckets = match buckets.map(|typed| (typed, value::count("BUCKETS", typed))) {
+        None if limit <= Log::RESOLUTION => return Ok(1),
+        None => Log::RESOLUTION,
+        Some((_, Ok(buckets @ 1..=Log::RESOLUTION))) => buckets,
+        Some((typed, _)) => {
+            let advice = "use a whole number from 1 to 10000, such as 60";
+            return Err(Invalid::argument("BUCKETS", typed, advice));
+        }
     };
-    let slot_ms = buckets.map_or(1, |buckets| (window_ms as u64).div_ceil(buckets) as i64);
-    Ok(Algorithm::Sliding { window_ms, slot_ms })
-}
-
-#[inline]
-fn bucket(style: Style, rate: &[u8], options: &Options) -> Result<Algorithm, Invalid> {
-    let rate = value::rate("rate", rate)?;
-    let max_wait_ms = options
-        .max_wait
-        .map(|wait| value::elapsed_ms("MAXWAIT", wait));
-    Ok(Algorithm::Bucket(Flow::new(
-        style,
-        rate,
-        max_wait_ms.transpose()?,
-    )))
+    Ok((window_ms as u64).div_ceil(buckets) as i64)
 }

@@ -7,6 +7,7 @@ use xxhash_rust::xxh64::xxh64;
 use super::invalid::{Invalid, quoted};
 use super::names::{MAX_NAME_LEN, NameMap};
 use super::parse::{MAX_RULE_LEN, kind_named, parse_rule};
+use super::reader::RuleReader;
 use super::words::{is, single_spaced};
 use super::zones::Zones;
 use crate::limiter::Rule;
@@ -19,13 +20,13 @@ pub struct NamedRule {
     /// In lower case.
     pub name: Box<[u8]>,
     pub words: Box<[u8]>,
-    rule: Rule,
 }
 
 #[derive(Debug, Default)]
 pub struct RuleTable {
     rules: Vec<NamedRule>,
-    positions: NameMap<usize>,
+    /// Each rule, with its position.
+    by_name: NameMap<(Rule, usize)>,
     digest: u64,
 }
 
@@ -83,13 +84,14 @@ impl RuleTable {
                 "there can be at most {MAX_RULES} rules"
             )));
         }
-        if self.positions.insert(name, self.rules.len()).is_some() {
+        if self.position(name).is_some() {
             return Err(Invalid::new("that name is defined twice"));
         }
         let words = single_spaced(words, MAX_RULE_LEN);
+        self.by_name
+            .insert(name, (parse_rule(&words, zones)?, self.rules.len()));
         self.rules.push(NamedRule {
             name: name.to_ascii_lowercase().into(),
-            rule: parse_rule(&words, zones)?,
             words: words.into(),
         });
         Ok(())
@@ -116,35 +118,58 @@ impl RuleTable {
     }
 
     pub fn position(&self, name: &[u8]) -> Option<usize> {
-        self.positions.get(name).copied()
+        self.by_name.get(name).map(|&(_, position)| position)
     }
 
     /// A rule argument: one word that is no algorithm is a name, and all else is written out.
-    #[inline]
-    pub fn resolve(&self, argument: &[u8], zones: &mut Zones) -> Result<Resolved<'_>, Invalid> {
+    #[inline(always)]
+    pub fn resolve(
+        &self,
+        argument: &[u8],
+        reader: &mut RuleReader,
+    ) -> Result<Resolved<'_>, Invalid> {
         let text = argument.trim_ascii();
+        if let Some(named) = self.by_name.get_as_spelled(text) {
+            return Ok(Resolved::named(named));
+        }
+        match reader.recall(text) {
+            Some(rule) => Ok(Resolved::inline(rule)),
+            None => self.resolve_unfamiliar(text, reader),
+        }
+    }
+
+    fn resolve_unfamiliar(
+        &self,
+        text: &[u8],
+        reader: &mut RuleReader,
+    ) -> Result<Resolved<'_>, Invalid> {
         let is_one_word = !text.iter().take(MAX_RULE_LEN).any(u8::is_ascii_whitespace);
-        if is_one_word {
-            if let Some(position) = self.position(text) {
-                return Ok(Resolved {
-                    rule: Cow::Borrowed(&self.rules[position].rule),
-                    position: Some(position),
-                });
-            }
-            if kind_named(text).is_none() {
-                return Err(Invalid::new(format_args!(
+        if is_one_word && kind_named(text).is_none() {
+            return self.by_name.get(text).map(Resolved::named).ok_or_else(|| {
+                Invalid::new(format_args!(
                     "unknown rule {}: use a name from rl.rules, or write the rule out in one \
                      argument, such as \"sliding 100 1m\"",
                     quoted(text)
-                )));
-            }
+                ))
+            });
         }
-        match parse_rule(text, zones) {
-            Ok(rule) => Ok(Resolved {
-                rule: Cow::Owned(rule),
-                position: None,
-            }),
-            Err(error) => Err(error.within(format_args!("rule {}", quoted(text)))),
+        let rule = reader.read(text).map(Resolved::inline);
+        rule.map_err(|error| error.within(format_args!("rule {}", quoted(text))))
+    }
+}
+
+impl<'a> Resolved<'a> {
+    fn named((rule, position): &'a (Rule, usize)) -> Self {
+        Self {
+            rule: Cow::Borrowed(rule),
+            position: Some(*position),
+        }
+    }
+
+    fn inline(rule: Rule) -> Self {
+        Self {
+            rule: Cow::Owned(rule),
+            position: None,
         }
     }
 }

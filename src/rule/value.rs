@@ -26,7 +26,7 @@ enum Unit {
     MinutesOrMonths,
 }
 
-#[inline]
+#[inline(always)]
 pub fn count(name: &str, text: &[u8]) -> Result<u64, Invalid> {
     match Decimal::parse(text).map(|number| number.times(1)) {
         Some((count, true)) if count <= MAX_COUNT.into() => Ok(count as u64),
@@ -35,14 +35,14 @@ pub fn count(name: &str, text: &[u8]) -> Result<u64, Invalid> {
 }
 
 /// A duration of at least a millisecond.
-#[inline]
+#[inline(always)]
 pub fn duration_us(name: &str, text: &[u8]) -> Result<u64, Invalid> {
     let micros = quantity(text).and_then(|quantity| micros(quantity, 1000));
     micros.map_err(|advice| Invalid::argument(name, text, advice))
 }
 
 /// A duration of at least a millisecond, rounded up to whole ones.
-#[inline]
+#[inline(always)]
 pub fn duration_ms(name: &str, text: &[u8]) -> Result<i64, Invalid> {
     duration_us(name, text).map(|micros| micros.div_ceil(1000) as i64)
 }
@@ -69,7 +69,7 @@ pub fn aligned_length(name: &str, text: &[u8]) -> Result<Length, Invalid> {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn rate(name: &str, text: &[u8]) -> Result<Rate, Invalid> {
     read_rate(text).map_err(|advice| Invalid::argument(name, text, advice))
 }
@@ -90,9 +90,9 @@ pub fn is_unit(word: &[u8]) -> bool {
     unit(word).is_some()
 }
 
-#[inline]
+#[inline(always)]
 fn read_rate(text: &[u8]) -> Result<Rate, &'static str> {
-    let (count, rest) = Decimal::read(text.trim_ascii_start()).ok_or(RATE_FORM)?;
+    let (count, rest) = Decimal::read(text).ok_or(RATE_FORM)?;
     let period_us = match rest.trim_ascii() {
         [] => SECOND_US,
         [b'/', period @ ..] => {
@@ -111,12 +111,12 @@ fn read_rate(text: &[u8]) -> Result<Rate, &'static str> {
     if top == 0 || top > bottom.saturating_mul(MAX_COUNT.into()) {
         return Err(RATE_FORM);
     }
-    Ok(Rate::nearest(top, bottom.saturating_mul(period_us.into())))
+    Ok(Rate::from_decimal(top, bottom, period_us))
 }
 
-#[inline]
+#[inline(always)]
 fn quantity(text: &[u8]) -> Result<(Decimal, Unit), &'static str> {
-    let (number, rest) = Decimal::read(text.trim_ascii_start()).ok_or(DURATION_FORM)?;
+    let (number, rest) = Decimal::read(text).ok_or(DURATION_FORM)?;
     match rest.trim_ascii() {
         [] => Ok((number, Unit::Micros(SECOND_US))),
         word => Ok((number, unit(word).ok_or(DURATION_FORM)?)),
@@ -124,7 +124,7 @@ fn quantity(text: &[u8]) -> Result<(Decimal, Unit), &'static str> {
 }
 
 /// To the nearest microsecond, which forgives a float's noise: 0.30000000000000004 is 300 ms.
-#[inline]
+#[inline(always)]
 fn micros((number, unit): (Decimal, Unit), least_us: u64) -> Result<u64, &'static str> {
     let (micros, _) = match unit {
         Unit::Micros(per_unit) => number.times(per_unit),
@@ -135,7 +135,7 @@ fn micros((number, unit): (Decimal, Unit), least_us: u64) -> Result<u64, &'stati
     in_range.then_some(micros as u64).ok_or(DURATION_FORM)
 }
 
-#[inline]
+#[inline(always)]
 fn unit(word: &[u8]) -> Option<Unit> {
     if word == b"M" {
         return Some(Unit::MinutesOrMonths);

@@ -3,7 +3,7 @@
 use super::value::is_unit;
 
 /// Whether `word` is `keyword`, in any letter case and with any space around it.
-#[inline]
+#[inline(always)]
 pub fn is(word: &[u8], keyword: &str) -> bool {
     word.trim_ascii().eq_ignore_ascii_case(keyword.as_bytes())
 }
@@ -30,7 +30,7 @@ impl<'a> Words<'a> {
 impl<'a> Iterator for Words<'a> {
     type Item = &'a [u8];
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<&'a [u8]> {
         let text = self.0;
         if text.is_empty() {
@@ -54,7 +54,7 @@ impl<'a> Iterator for Words<'a> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn first_word(text: &[u8]) -> &[u8] {
     let len = text.iter().position(u8::is_ascii_whitespace);
     &text[..len.unwrap_or(text.len())]

@@ -1,7 +1,6 @@
 //! One running command: its arguments, the clock and the reply.
 
 use std::ffi::CStr;
-use std::time::SystemTime;
 
 use libc::c_int;
 use redis_module::raw;
@@ -13,7 +12,7 @@ use super::guard::c_line;
 pub struct Arg(pub(super) *mut raw::RedisModuleString);
 
 impl Arg {
-    #[inline]
+    #[inline(always)]
     pub fn bytes(&self) -> &[u8] {
         let mut len = 0;
         // SAFETY: the server keeps the string alive and unchanged while the callback runs.
@@ -34,15 +33,39 @@ pub struct Call<'a> {
 
 impl Call<'_> {
     /// The server's clock. From 7.2 on, the server has already read it for this command.
-    #[inline]
+    #[inline(always)]
     pub fn now_us(&self) -> i64 {
         // SAFETY: the pointer is set while loading and never after; the function takes nothing.
         if let Some(cached) = unsafe { raw::RedisModule_CachedMicroseconds.map(|read| read()) } {
             return cached;
         }
-        SystemTime::UNIX_EPOCH
-            .elapsed()
-            .map_or(0, |since| since.as_micros() as i64)
+        let mut now = libc::timeval {
+            tv_sec: 0,
+            tv_usec: 0,
+        };
+        // SAFETY: the call fills in `now`, and takes no zone.
+        unsafe { libc::gettimeofday(&mut now, std::ptr::null_mut()) };
+        now.tv_sec as i64 * 1_000_000 + now.tv_usec as i64
+    }
+
+    /// Tells `WATCH`, tracking clients and keyspace subscribers of a write. Subscribers in other
+    /// modules run at once, so close every key first.
+    #[inline(always)]
+    pub fn announce_write(&self, key: &Arg) {
+        self.announce(key, raw::REDISMODULE_NOTIFY_STRING, self.name);
+    }
+
+    pub fn announce_delete(&self, key: &Arg) {
+        self.announce(key, raw::REDISMODULE_NOTIFY_GENERIC, c"del");
+    }
+
+    #[inline(always)]
+    fn announce(&self, key: &Arg, class: c_int, event: &CStr) {
+        // SAFETY: the context and the name are live.
+        unsafe {
+            api!(RedisModule_SignalModifiedKey)(self.ctx, key.0);
+            api!(RedisModule_NotifyKeyspaceEvent)(self.ctx, class, event.as_ptr(), key.0);
+        }
     }
 
     /// Whether the server would now refuse a `deny-oom` command.
@@ -52,14 +75,14 @@ impl Call<'_> {
         flags & raw::REDISMODULE_CTX_FLAGS_OOM as c_int != 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn reply_integer(&self, value: i64) {
         // SAFETY: the context is live.
         unsafe { api!(RedisModule_ReplyWithLongLong)(self.ctx, value) };
     }
 
     /// Starts an array. The next `len` replies are its items.
-    #[inline]
+    #[inline(always)]
     pub fn reply_array(&self, len: usize) {
         // SAFETY: the context is live.
         unsafe { api!(RedisModule_ReplyWithArray)(self.ctx, len as libc::c_long) };

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use redis_module::raw;
 
 /// Runs a callback's body. A panic is logged and gives `None`, where it would abort the server.
-#[inline]
+#[inline(always)]
 pub fn guarded<T>(ctx: *mut raw::RedisModuleCtx, body: impl FnOnce() -> T) -> Option<T> {
     match catch_unwind(AssertUnwindSafe(body)) {
         Ok(result) => Some(result),

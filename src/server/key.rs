@@ -1,6 +1,6 @@
 //! An open key, and direct access to the string in it.
 
-use std::ffi::CStr;
+use std::ptr::NonNull;
 
 use libc::c_int;
 use redis_module::raw;
@@ -8,14 +8,20 @@ use redis_module::raw;
 use super::OK;
 use super::call::{Arg, Call};
 
-const READ: c_int = raw::REDISMODULE_READ as c_int;
-const WRITE: c_int = raw::REDISMODULE_WRITE as c_int;
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Access {
     Read,
     /// Opening alone changes nothing: the module signals its writes itself.
     Write,
+}
+
+impl Access {
+    fn mode(self) -> c_int {
+        match self {
+            Self::Read => raw::REDISMODULE_READ as c_int,
+            Self::Write => (raw::REDISMODULE_READ | raw::REDISMODULE_WRITE) as c_int,
+        }
+    }
 }
 
 /// What a write does to a key's deadline.
@@ -40,32 +46,35 @@ pub struct Key<'a> {
     pub(super) name: &'a Arg,
     /// Null for a missing key opened to read.
     handle: *mut raw::RedisModuleKey,
+    access: Access,
+    /// The string in the key, if there is one and it was read. It is never empty.
+    string: Option<NonNull<[u8]>>,
 }
 
 impl<'a> Key<'a> {
-    #[inline]
-    pub fn open(call: &Call<'a>, name: &'a Arg, access: Access) -> Self {
-        let mode = match access {
-            Access::Read => READ,
-            Access::Write => READ | WRITE,
-        };
-        Self {
+    /// Reading a string converts it to the server's raw encoding, so one shorter than `min_len`,
+    /// such as somebody's counter, is not read.
+    #[inline(always)]
+    pub fn open(call: &Call<'a>, name: &'a Arg, access: Access, min_len: usize) -> Self {
+        let mut key = Self {
             ctx: call.ctx,
             name,
             // SAFETY: the context and the name are live.
-            handle: unsafe { api!(RedisModule_OpenKey)(call.ctx, name.0, mode) },
+            handle: unsafe { api!(RedisModule_OpenKey)(call.ctx, name.0, access.mode()) },
+            access,
+            string: None,
+        };
+        // SAFETY: the handle is open or null, and both are allowed.
+        if unsafe { api!(RedisModule_ValueLength)(key.handle) } >= min_len.max(1) {
+            key.map_string();
         }
+        key
     }
 
-    /// Reading a string converts it to the server's raw encoding, so one shorter than `min_len`,
-    /// such as somebody's counter, is not read.
-    #[inline]
-    pub fn contents(&self, min_len: usize) -> Contents<'_> {
-        if self.len() >= min_len
-            && let Some(bytes) = self.string(READ)
-        {
-            // SAFETY: the bytes move or change only through `&mut self`.
-            return Contents::String(unsafe { &*bytes });
+    #[inline(always)]
+    pub fn contents(&self) -> Contents<'_> {
+        if self.string.is_some() {
+            return Contents::String(self.bytes());
         }
         // SAFETY: the handle is open or null, and both are allowed.
         Contents::Other(
@@ -83,17 +92,18 @@ impl<'a> Key<'a> {
         )
     }
 
-    /// The Unix time in milliseconds at which the key expires.
-    #[inline]
+    /// The Unix time in milliseconds at which the string expires.
+    #[inline(always)]
     pub fn deadline_ms(&self) -> Option<i64> {
+        self.string?;
         // SAFETY: the key exists. Redis 8.8 crashes if it is asked about one that does not.
-        let deadline =
-            (self.len() > 0).then(|| unsafe { api!(RedisModule_GetAbsExpire)(self.handle) });
-        deadline.filter(|&deadline| deadline != raw::REDISMODULE_NO_EXPIRE.into())
+        let deadline = unsafe { api!(RedisModule_GetAbsExpire)(self.handle) };
+        (deadline != raw::REDISMODULE_NO_EXPIRE.into()).then_some(deadline)
     }
 
-    #[inline]
-    pub fn set_deadline(&mut self, deadline: Deadline) {
+    /// Closes the key, since the server may move a value to make room for its deadline.
+    #[inline(always)]
+    pub fn close_with(self, deadline: Deadline) {
         let deadline = match deadline {
             Deadline::Keep => return,
             Deadline::At(deadline_ms) => deadline_ms,
@@ -105,87 +115,59 @@ impl<'a> Key<'a> {
     }
 
     /// Makes the value a string of `len` bytes, for the caller to fill. The deadline stays.
-    #[inline]
+    #[inline(always)]
     pub fn resize(&mut self, len: usize) {
-        let old_len = self.len();
-        if old_len == len {
-            return;
+        if self.string.is_none_or(|string| string.len() != len) {
+            self.reallocate(len);
         }
-        if old_len > 0 {
-            // The server doubles a string that grows, and trims one that is cut to under half.
-            // This detour ends with an allocation of the exact size.
-            self.truncate(2 * len + 1);
-        }
-        self.truncate(len);
     }
 
     /// The string. It must exist.
-    #[inline]
+    #[inline(always)]
     pub fn bytes(&self) -> &[u8] {
         // SAFETY: the bytes move or change only through `&mut self`.
-        unsafe { &*self.string(READ).expect("the key holds a string") }
+        unsafe { self.string.expect("the key holds a string").as_ref() }
     }
 
     /// The string, to edit in place. It must exist.
-    #[inline]
+    #[inline(always)]
     pub fn bytes_mut(&mut self) -> &mut [u8] {
-        let bytes = self.string(WRITE).filter(|bytes| !bytes.is_empty());
-        // SAFETY: in write mode the server has unshared the string. For a missing key it returns a
-        // read-only literal of length 0, which is ruled out.
-        unsafe { &mut *bytes.expect("the key holds a string") }
+        assert!(self.access == Access::Write, "the key is open to write");
+        // SAFETY: in write mode the server has unshared the string.
+        unsafe { self.string.expect("the key holds a string").as_mut() }
     }
 
-    pub fn delete(&mut self) {
+    pub fn delete(self) {
         // SAFETY: the handle is open.
         unsafe { api!(RedisModule_DeleteKey)(self.open_handle()) };
     }
 
-    /// Closes the key, and tells `WATCH`, tracking clients and keyspace subscribers of a write.
-    #[inline]
-    pub fn announce_write(self, event: &CStr) {
-        self.announce(raw::REDISMODULE_NOTIFY_STRING, event);
-    }
-
-    pub fn announce_delete(self) {
-        self.announce(raw::REDISMODULE_NOTIFY_GENERIC, c"del");
-    }
-
-    #[inline]
-    fn announce(self, class: c_int, event: &CStr) {
-        let (ctx, name) = (self.ctx, self.name.0);
-        drop(self);
-        // SAFETY: the context and the name are live.
-        unsafe {
-            api!(RedisModule_SignalModifiedKey)(ctx, name);
-            api!(RedisModule_NotifyKeyspaceEvent)(ctx, class, event.as_ptr(), name);
-        }
-    }
-
-    #[inline]
-    fn len(&self) -> usize {
-        // SAFETY: the handle is open or null, and both are allowed.
-        unsafe { api!(RedisModule_ValueLength)(self.handle) }
-    }
-
-    /// `None` if the key holds another type.
-    #[inline]
-    fn string(&self, mode: c_int) -> Option<*mut [u8]> {
-        let mut len = 0;
-        // SAFETY: the handle is open.
+    /// The key must exist: for a missing one the server returns a read-only literal.
+    #[inline(always)]
+    fn map_string(&mut self) {
+        let (mut len, mode) = (0, self.access.mode());
+        // SAFETY: the handle is open. The result is null if the key holds another type.
         let start = unsafe { api!(RedisModule_StringDMA)(self.open_handle(), &mut len, mode) };
-        (!start.is_null()).then(|| std::ptr::slice_from_raw_parts_mut(start.cast(), len))
+        self.string = NonNull::new(std::ptr::slice_from_raw_parts_mut(start.cast(), len));
     }
 
-    fn truncate(&mut self, len: usize) {
-        // SAFETY: the handle is open.
-        let status = unsafe { api!(RedisModule_StringTruncate)(self.open_handle(), len) };
-        assert_eq!(
-            status, OK,
-            "the key is a string or missing, and is open to write"
-        );
+    fn reallocate(&mut self, len: usize) {
+        assert!(len > 0, "a record is never empty");
+        // The server doubles a string that grows, and trims one that is cut to under half. The
+        // detour ends with an allocation of the exact size.
+        let detour = self.string.take().map(|_| 2 * len + 1);
+        for len in detour.into_iter().chain([len]) {
+            // SAFETY: the handle is open.
+            let status = unsafe { api!(RedisModule_StringTruncate)(self.open_handle(), len) };
+            assert_eq!(
+                status, OK,
+                "the key is a string or missing, and is open to write"
+            );
+        }
+        self.map_string();
     }
 
-    #[inline]
+    #[inline(always)]
     fn open_handle(&self) -> *mut raw::RedisModuleKey {
         assert!(
             !self.handle.is_null(),
@@ -196,7 +178,7 @@ impl<'a> Key<'a> {
 }
 
 impl Drop for Key<'_> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         // SAFETY: the handle is open or null, and is not used again.
         unsafe { api!(RedisModule_CloseKey)(self.handle) }

@@ -3,7 +3,7 @@
 //! It uses `redis_module::raw` alone. The crate's wrappers allocate for every argument and reply,
 //! and let a panic abort the server.
 //!
-//! Two facts carry every safety argument here. The server calls a module on its main thread only.
+//! Two facts carry every safety argument here. The server runs one callback at a time.
 //! And the pointers that it passes stay valid until the callback returns, which the lifetimes of
 //! these types do not outlast.
 
@@ -23,6 +23,7 @@ mod key;
 mod load;
 mod replicate;
 mod setting;
+mod shared;
 mod spec;
 mod unload;
 
@@ -31,6 +32,7 @@ pub use info::InfoSection;
 pub use key::{Access, Contents, Deadline, Key};
 pub(crate) use load::export_module;
 pub use load::{Module, RawContext, on_load};
+pub use shared::Shared;
 pub use spec::{ArgKind, ArgSpec, CommandSpec, Entry, Handler, Keys};
 pub use unload::on_unload;
 

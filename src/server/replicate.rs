@@ -31,7 +31,7 @@ macro_rules! replicate {
 }
 
 impl Key<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn replicate_set(&self, value: &[u8], deadline: Deadline) {
         let (value, len) = (value.as_ptr(), value.len());
         match deadline {

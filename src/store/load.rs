@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use crate::format::{self, MIN_LEN, Unreadable};
 use crate::limiter::{Algorithm, Bucket, Kind, Now, Record, Rule, Usage};
-use crate::server::{Contents, Key};
+use crate::server::{Access, Arg, Call, Contents, Key};
 
 /// What a key holds in place of a record that the command can use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,11 +14,16 @@ pub enum WrongType {
     Algorithm { held: Kind, wanted: Kind },
 }
 
+#[inline(always)]
+pub fn open<'a>(call: &Call<'a>, name: &'a Arg, access: Access) -> Key<'a> {
+    Key::open(call, name, access, MIN_LEN)
+}
+
 /// Fills in an empty `record` as of `now`, and returns the stored value. A missing key leaves both
 /// empty.
-#[inline]
+#[inline(always)]
 pub fn load<'a>(key: &'a Key, now: Now, record: &mut Record<'a>) -> Result<&'a [u8], WrongType> {
-    match key.contents(MIN_LEN) {
+    match key.contents() {
         Contents::Missing => Ok(&[]),
         Contents::String(value) => match format::decode(value, now, record) {
             Ok(()) => Ok(value),
@@ -36,8 +41,7 @@ pub fn load_redis_cell<'a>(
     now: Now,
     record: &mut Record,
 ) -> Option<&'a [u8]> {
-    let (Contents::String(value), Algorithm::Bucket(flow)) =
-        (key.contents(MIN_LEN), &rule.algorithm)
+    let (Contents::String(value), Algorithm::Bucket(flow)) = (key.contents(), &rule.algorithm)
     else {
         return None;
     };

@@ -4,5 +4,5 @@
 mod load;
 mod write;
 
-pub use load::{WrongType, load, load_redis_cell};
+pub use load::{WrongType, load, load_redis_cell, open};
 pub use write::{Plan, Writer};

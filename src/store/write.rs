@@ -1,10 +1,8 @@
 //! Writing a record to its key: value, deadline, replication and notification.
 
-use std::ffi::CStr;
-
 use crate::format::{self, Edit, MAX_LEN};
 use crate::limiter::{Lifetime, Now, Record};
-use crate::server::{Deadline, Key};
+use crate::server::{Arg, Call, Deadline, Key};
 
 /// A key may outlive its record by up to a second. A new deadline uses most of that, so a busy
 /// key's deadline moves about once a second instead of on every call.
@@ -20,6 +18,16 @@ pub enum Plan {
     Write { edit: Edit, expires_ms: Option<i64> },
 }
 
+impl Plan {
+    #[inline(always)]
+    pub fn announce(&self, call: &Call, key: &Arg) {
+        match self {
+            Self::Delete => call.announce_delete(key),
+            Self::Write { .. } => call.announce_write(key),
+        }
+    }
+}
+
 /// Keeps its buffer from call to call, so that a write allocates nothing.
 #[derive(Default)]
 pub struct Writer {
@@ -28,14 +36,14 @@ pub struct Writer {
 
 impl Writer {
     /// Drops the bytes of earlier plans. Call it before a command's first plan.
-    #[inline]
+    #[inline(always)]
     pub fn begin(&mut self) {
         self.buffer.clear();
         self.buffer.shrink_to(MAX_LEN);
     }
 
     /// `None` if there is nothing to write. `stored` is the value that the record was loaded from.
-    #[inline]
+    #[inline(always)]
     pub fn plan(&mut self, record: &Record, stored: &[u8], now: Now) -> Option<Plan> {
         let expires_ms = match record.lifetime(now) {
             Lifetime::Over => return (!stored.is_empty()).then_some(Plan::Delete),
@@ -46,16 +54,16 @@ impl Writer {
         Some(Plan::Write { edit, expires_ms })
     }
 
-    #[inline]
-    pub fn commit(&self, mut key: Key, plan: &Plan, event: &CStr) {
+    /// Follow it with `Plan::announce`.
+    #[inline(always)]
+    pub fn commit(&self, mut key: Key, plan: &Plan) {
         let &Plan::Write {
             ref edit,
             expires_ms,
         } = plan
         else {
-            key.delete();
             key.replicate_delete();
-            return key.announce_delete();
+            return key.delete();
         };
         let deadline = match (key.deadline_ms(), expires_ms) {
             (None, None) => Deadline::Keep,
@@ -83,12 +91,11 @@ impl Writer {
                 patch(&mut key, &patches, deadline);
             }
         }
-        key.set_deadline(deadline);
-        key.announce_write(event);
+        key.close_with(deadline);
     }
 }
 
-#[inline]
+#[inline(always)]
 fn patch(key: &mut Key, patches: &[(usize, &[u8])], deadline: Deadline) {
     let patches = patches.iter().filter(|(_, bytes)| !bytes.is_empty());
     let value = key.bytes_mut();

@@ -204,7 +204,7 @@ fn the_documented_upgrade_loses_nothing_under_load() {
 #[test]
 fn it_loads_beside_a_module_that_has_cl_throttle_and_calls_back_in() {
     let folder = tempfile::tempdir().unwrap();
-    let neighbour = compile_c("neighbour", folder.path());
+    let neighbour = compile_c("tests/harness/c/neighbour.c", folder.path());
     let server = Setup::without_module()
         .config(&format!("loadmodule {neighbour:?}"))
         .start();

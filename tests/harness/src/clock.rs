@@ -33,7 +33,7 @@ impl Clock {
     /// Follows the real clock between steps, as replication's timers need.
     pub fn running() -> Self {
         let folder = TempDir::new().expect("a temporary folder");
-        crate::compile_c("clock", folder.path());
+        crate::compile_c("tests/harness/c/clock.c", folder.path());
         let file = File::create(folder.path().join("setting")).expect("the clock's file");
         file.set_len(16).expect("the clock's file");
         Self(Arc::new(Shared {
@@ -55,7 +55,7 @@ impl Clock {
     pub(crate) fn install(&self, server: &mut Command) {
         let folder = self.0.folder.path();
         server
-            .env("LD_PRELOAD", folder.join("clock.so"))
+            .env("LD_PRELOAD", folder.join("library.so"))
             .env("RL_CLOCK_FILE", folder.join("setting"));
     }
 

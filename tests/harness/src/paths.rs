@@ -46,11 +46,12 @@ pub fn module() -> &'static str {
     &MODULE
 }
 
-/// Builds `c/<name>.c` as a shared library in `folder`.
-pub fn compile_c(name: &str, folder: &Path) -> PathBuf {
-    let source = root().join(format!("tests/harness/c/{name}.c"));
-    let library = folder.join(format!("{name}.so"));
-    let flags = ["-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-o"];
+/// Builds a C file of the checkout as a shared library in `folder`.
+pub fn compile_c(source: &str, folder: &Path) -> PathBuf {
+    let (source, library) = (root().join(source), folder.join("library.so"));
+    let flags = [
+        "-O2", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-o",
+    ];
     run(Command::new("cc").args(flags).arg(&library).arg(source));
     library
 }

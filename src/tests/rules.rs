@@ -1,0 +1,90 @@
+//! Rule texts and the table of named rules.
+
+use super::sim::rule;
+use crate::rule::{RuleReader, RuleTable};
+
+fn table(text: &str) -> Result<RuleTable, String> {
+    RuleTable::parse(text.as_bytes(), &mut RuleReader::default().zones)
+        .map_err(|invalid| invalid.to_string())
+}
+
+#[test]
+fn spacing_case_and_order_do_not_change_a_rule() {
+    let clean = rule("token 200 100/s maxwait 2s ban 15m");
+    for text in [
+        "TOKEN\t200.0  100 / S\r\nBAN 15 min MaxWait 2",
+        " token 2e2 100/ second ban 900 maxwait 2000 ms ",
+    ] {
+        assert_eq!(rule(text), clean, "{text}");
+    }
+}
+
+#[test]
+fn a_table_reads_the_same_however_it_is_laid_out() {
+    let digest = |text: &str| table(text).unwrap().digest();
+    let clean = digest("login = sliding 5 1m; api = token 200 100/s");
+    for text in [
+        "API=TOKEN 200 100/S;;Login=sliding  5\t1m;",
+        "\r\nlogin = sliding 5 1m\r\napi = token 200 100/s\r\n",
+        "login =\n  sliding 5 1m;\napi\n= token 200\n100/s",
+    ] {
+        assert_eq!(digest(text), clean, "{text}");
+    }
+    assert_ne!(digest("login = sliding 6 1m; api = token 200 100/s"), clean);
+    assert_ne!(digest("api = sliding 5 1m; login = token 200 100/s"), clean);
+}
+
+#[test]
+fn a_bad_table_names_the_rule_at_fault() {
+    for (text, start) in [
+        (
+            "a = fixed 1 1; A = fixed 2 1",
+            "rule 'A': that name is defined twice",
+        ),
+        (
+            "a = fixed 1 1; Token = fixed 1 1",
+            "rule 'Token': that name is reserved",
+        ),
+        ("my rule = fixed 1 1", "rule 'my rule': a name is one word"),
+        ("a = fixed 1 1; b = a", "rule 'b': invalid algorithm 'a'"),
+        (
+            "a = fixed 1 1 cost 2",
+            "rule 'a': COST is not part of a rule",
+        ),
+        ("a fixed 1 1", "invalid definition 'a fixed 1 1'"),
+    ] {
+        let error = table(text).unwrap_err();
+        assert!(error.starts_with(start), "{text}: {error}");
+    }
+}
+
+#[test]
+fn a_name_resolves_in_any_case_and_at_any_length() {
+    let long = "Tier-".repeat(25);
+    let table = table(&format!("Api = fixed 1 1; {long} = fixed 2 1")).unwrap();
+    let position = |name: &str| {
+        table
+            .resolve(name.as_bytes(), &mut RuleReader::default())
+            .ok()?
+            .position
+    };
+    assert_eq!(["Api", "api", " API "].map(position), [Some(0); 3]);
+    assert_eq!(
+        [position(&long.to_uppercase()), position("ap")],
+        [Some(1), None]
+    );
+}
+
+#[test]
+fn remembered_rules_are_never_mixed_up() {
+    let mut reader = RuleReader::default();
+    for limit in (0..3000).chain(2900..3000) {
+        assert_eq!(
+            reader
+                .read(format!("fixed {limit} 1m").as_bytes())
+                .unwrap()
+                .limit,
+            limit
+        );
+    }
+}
