@@ -3,15 +3,16 @@
 use crate::measure::measure;
 use crate::{cases, slowest};
 
-/// Prints the rows whose names contain `wanted`.
-pub fn print(wanted: &str) {
+/// Prints the rows whose names contain one of `parts`, or all rows. `$` is the end of a name.
+pub fn print(parts: &[String]) {
+    let wanted = |name: &str| parts.is_empty() || parts.iter().any(|part| format!("{name}$").contains(part));
     println!(
         "| Call | × INCR | Target | µs | INCR µs | p99 ms | Worst ms | Key bytes | Replicated bytes |"
     );
     println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|");
     for case in cases::all()
         .iter()
-        .filter(|case| case.name.contains(wanted))
+        .filter(|case| wanted(&case.name))
     {
         let Some(figures) = measure(case) else {
             continue;
@@ -33,7 +34,7 @@ pub fn print(wanted: &str) {
             figures.replicated_bytes,
         );
     }
-    if "slowest".contains(wanted) {
+    if wanted("Slowest calls") {
         println!("\n| Slowest calls | Median µs | Worst µs |\n|---|--:|--:|");
         for (name, median, worst) in slowest::measure() {
             println!("| {name} | {median} | {worst} |");
