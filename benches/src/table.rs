@@ -5,15 +5,13 @@ use crate::{cases, slowest};
 
 /// Prints the rows whose names contain one of `parts`, or all rows. `$` is the end of a name.
 pub fn print(parts: &[String]) {
-    let wanted = |name: &str| parts.is_empty() || parts.iter().any(|part| format!("{name}$").contains(part));
+    let wanted =
+        |name: &str| parts.is_empty() || parts.iter().any(|part| format!("{name}$").contains(part));
     println!(
         "| Call | × INCR | Target | µs | INCR µs | p99 ms | Worst ms | Key bytes | Replicated bytes |"
     );
     println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|");
-    for case in cases::all()
-        .iter()
-        .filter(|case| wanted(&case.name))
-    {
+    for case in cases::all().iter().filter(|case| wanted(&case.name)) {
         let Some(figures) = measure(case) else {
             continue;
         };

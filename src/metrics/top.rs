@@ -48,11 +48,13 @@ impl TopKeys {
         let hash = self.hasher.hash_one(key);
         let (index, fingerprint) = (hash as usize % SETS, (hash >> 32) as u32);
         let set = &mut self.sets[index];
-        let held = set
-            .fingerprints
-            .iter()
-            .position(|&held| held == fingerprint);
-        let way = held.unwrap_or_else(|| (0..WAYS).min_by_key(|&way| set.counts[way]).unwrap_or(0));
+        // Neither search branches, since a flood of rare keys makes every outcome a surprise.
+        let matches = (0..WAYS).fold(0u32, |bits, way| {
+            bits | u32::from(set.fingerprints[way] == fingerprint) << way
+        });
+        let held = (matches != 0).then(|| matches.trailing_zeros() as usize);
+        let ranks = (0..WAYS).map(|way| u64::from(set.counts[way]) * WAYS as u64 + way as u64);
+        let way = held.unwrap_or_else(|| ranks.fold(u64::MAX, u64::min) as usize % WAYS);
         match (held, set.counts[way]) {
             (Some(_), 1..) => set.counts[way] = set.counts[way].saturating_add(1),
             (None, 2..) => set.counts[way] -= 1,

@@ -8,7 +8,7 @@ use super::invalid::{Invalid, quoted};
 use super::names::{MAX_NAME_LEN, NameMap};
 use super::parse::{MAX_RULE_LEN, kind_named, parse_rule};
 use super::reader::RuleReader;
-use super::words::{is, single_spaced};
+use super::words::{is, single_spaced, with_plain_spaces};
 use super::zones::Zones;
 use crate::limiter::Rule;
 
@@ -42,6 +42,7 @@ impl RuleTable {
     /// may separate two rules or fall inside one.
     pub fn parse(text: &[u8], zones: &mut Zones) -> Result<Self, Invalid> {
         let mut table = Self::default();
+        let text = with_plain_spaces(text);
         for part in text.split(|&byte| byte == b';').map(<[u8]>::trim_ascii) {
             let mut pieces = part
                 .split(|&byte| byte == b'=')
@@ -143,6 +144,8 @@ impl RuleTable {
         text: &[u8],
         reader: &mut RuleReader,
     ) -> Result<Resolved<'_>, Invalid> {
+        let plain = (text.len() <= MAX_RULE_LEN).then(|| with_plain_spaces(text));
+        let text = plain.as_deref().unwrap_or(text).trim_ascii();
         let is_one_word = !text.iter().take(MAX_RULE_LEN).any(u8::is_ascii_whitespace);
         if is_one_word && kind_named(text).is_none() {
             return self.by_name.get(text).map(Resolved::named).ok_or_else(|| {

@@ -1,5 +1,7 @@
 //! Splitting a rule's text into the words that a command would get as arguments.
 
+use std::borrow::Cow;
+
 use super::value::is_unit;
 
 /// Whether `word` is `keyword`, in any letter case and with any space around it.
@@ -8,9 +10,20 @@ pub fn is(word: &[u8], keyword: &str) -> bool {
     word.trim_ascii().eq_ignore_ascii_case(keyword.as_bytes())
 }
 
+/// `text` with a plain space for each no-break space, byte order mark or the like. Pasted text has
+/// them, and nobody sees them.
+pub fn with_plain_spaces(text: &[u8]) -> Cow<'_, [u8]> {
+    let is_blank = |c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}');
+    match str::from_utf8(text) {
+        Ok(text) if !text.is_ascii() => text.replace(is_blank, " ").into_bytes().into(),
+        _ => text.into(),
+    }
+}
+
 /// `text` with one space between its words. It stops one byte past `max_len`, which is enough to
 /// refuse it.
 pub fn single_spaced(text: &[u8], max_len: usize) -> Vec<u8> {
+    let text = with_plain_spaces(text);
     let words = text
         .split(u8::is_ascii_whitespace)
         .filter(|word| !word.is_empty());

@@ -33,6 +33,10 @@ pub struct Call<'a> {
 
 impl Call<'_> {
     /// The server's clock. From 7.2 on, the server has already read it for this command.
+    #[allow(
+        clippy::unnecessary_cast,
+        reason = "the fields' types vary by platform"
+    )]
     #[inline(always)]
     pub fn now_us(&self) -> i64 {
         // SAFETY: the pointer is set while loading and never after; the function takes nothing.

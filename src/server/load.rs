@@ -110,7 +110,9 @@ fn register<M: Module>(ctx: *mut raw::RedisModuleCtx, argc: c_int) -> Result<(),
             log(ctx, c"notice", &format!("{taken}; loading without it"));
         }
     }
-    setting::register::<M>(ctx)
+    setting::register::<M>(ctx)?;
+    unload::watch_for_shutdown(ctx);
+    Ok(())
 }
 
 fn is_valkey() -> bool {

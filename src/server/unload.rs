@@ -4,17 +4,41 @@
 //! and in connections. It crashes when it next follows one, so an unload waits until there are none.
 
 use std::ffi::CStr;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
-use libc::c_int;
+use libc::{c_int, c_void};
 use redis_module::raw;
 
 use super::guard::{guarded, log};
 use super::load::{Module, RawContext};
 use super::{ERR, OK, replicate, setting};
 
+static SHUTTING_DOWN: AtomicBool = AtomicBool::new(false);
+
+/// Valkey unloads its modules as it exits, when there is nothing left to protect.
+pub fn watch_for_shutdown(ctx: *mut raw::RedisModuleCtx) {
+    extern "C" fn on_shutdown(
+        _: *mut raw::RedisModuleCtx,
+        _: raw::RedisModuleEvent,
+        _: u64,
+        _: *mut c_void,
+    ) {
+        SHUTTING_DOWN.store(true, Relaxed);
+    }
+    let event = raw::RedisModuleEvent {
+        id: raw::REDISMODULE_EVENT_SHUTDOWN,
+        dataver: 1,
+    };
+    // SAFETY: the context is live, and the callback matches its type.
+    unsafe { api!(RedisModule_SubscribeToServerEvent)(ctx, event, Some(on_shutdown)) };
+}
+
 pub fn on_unload<M: Module>(RawContext(ctx): RawContext) -> c_int {
     let unloaded = guarded(ctx, || {
-        if let Err(refusal) = check_acl::<M>(ctx).and_then(|()| check_connections::<M>(ctx)) {
+        if !SHUTTING_DOWN.load(Relaxed)
+            && let Err(refusal) = check_acl::<M>(ctx).and_then(|()| check_connections::<M>(ctx))
+        {
             log(ctx, c"warning", &format!("cannot unload: {refusal}"));
             return ERR;
         }

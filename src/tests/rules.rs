@@ -26,6 +26,7 @@ fn a_table_reads_the_same_however_it_is_laid_out() {
     for text in [
         "API=TOKEN 200 100/S;;Login=sliding  5\t1m;",
         "\r\nlogin = sliding 5 1m\r\napi = token 200 100/s\r\n",
+        "\u{feff}login\u{a0}=\u{a0}sliding\u{a0}5 1m;\u{3000}api = token 200 100/s",
         "login =\n  sliding 5 1m;\napi\n= token 200\n100/s",
     ] {
         assert_eq!(digest(text), clean, "{text}");

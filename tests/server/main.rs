@@ -16,3 +16,4 @@ mod replication;
 mod scripts;
 mod traffic;
 mod transcript;
+mod unloading;
