@@ -19,7 +19,7 @@ redis:
 
 run: build redis
 	@echo
-	@echo 'In another terminal, try:  redis-cli -p 6390 RL.TOKEN api:42 2 3'
+	@echo 'In another terminal, try:  redis-cli -p 6390 RL.TOKEN api:42 2 1/m'
 	@echo
 	@sed 's|^loadmodule .*|loadmodule "$(RL_MODULE)"|' redis.conf > target/redis.conf
 	@$(SERVER) target/redis.conf --dir target
