@@ -137,6 +137,10 @@ pub fn peers() -> Vec<Case> {
     };
     vec![
         floor("API floor of an admission", "FLOOR.ADMIT {k} 1000 1m"),
+        floor(
+            "API floor of an admission with two options",
+            "FLOOR.ADMIT {k} 1e12 1m COST {cost} BAN 15m",
+        ),
         floor("API floor of a denial", "FLOOR.DENY {k} 3 1h"),
         case("INCREX", "INCREX {k} UBOUND 1000 EX 60 ENX"),
         Case {
