@@ -100,11 +100,11 @@ fn take_many(call: &Call, state: &mut State, purpose: Purpose) -> Result<(Answer
         ));
     };
     if triples.len() > MAX_KEYS {
-        let message = format_args!(
+        return Err(Invalid::new(format_args!(
             "too many keys: {} given, and at most {MAX_KEYS} allowed",
             triples.len()
-        );
-        return Err(Invalid::new(message).into());
+        ))
+        .into());
     }
     let mut requests = ArrayVec::<Request, MAX_KEYS>::new();
     for triple in triples {

@@ -71,9 +71,9 @@ impl RuleTable {
     fn define(&mut self, name: &[u8], words: &[u8], zones: &mut Zones) -> Result<(), Invalid> {
         let is_visible = |byte: &u8| byte.is_ascii_graphic() || !byte.is_ascii();
         if name.is_empty() || name.len() > MAX_NAME_LEN || !name.iter().all(is_visible) {
-            let message =
-                format_args!("a name is one word of at most {MAX_NAME_LEN} bytes; {FORM}");
-            return Err(Invalid::new(message));
+            return Err(Invalid::new(format_args!(
+                "a name is one word of at most {MAX_NAME_LEN} bytes; {FORM}"
+            )));
         }
         if kind_named(name).is_some() || is(name, "clear") {
             return Err(Invalid::new(

@@ -1,6 +1,6 @@
 //! Loading, and living beside other modules.
 
-use harness::{Client, Server, Setup, compile_c, module};
+use harness::{Client, Setup, compile_c, module};
 
 pub fn load_with_rules(client: &mut Client) {
     let rules = "named = sliding 300 20s; plan = fixed 9 1mo align tz America/Lima";
