@@ -170,7 +170,7 @@ fn cpu_per_call(client: &mut Client, load: &mut Load, length: Duration) -> (f64,
     ((seconds() - before) * 1e6 / run.calls as f64, run)
 }
 
-/// Fails if a call was an error, or was not admitted or denied as the case says.
+/// Fails unless the module admitted or denied all that the case says it does.
 fn checked<T>(client: &mut Client, case: &Case, action: impl FnOnce(&mut Client) -> T) -> T {
     let unwanted = |client: &mut Client| {
         let field = if case.denied {
@@ -178,15 +178,18 @@ fn checked<T>(client: &mut Client, case: &Case, action: impl FnOnce(&mut Client)
         } else {
             "rl_denied"
         };
-        let decisions = (!matches!(case.host, Host::RedisCell | Host::Floor))
-            .then(|| client.info::<u64>("rl", field));
-        // Not 0 at the start: Redis 7.0 refuses the client library's greeting.
-        let errors = client.info::<u64>("stats", "total_error_replies");
-        (decisions, errors)
+        (!matches!(case.host, Host::RedisCell | Host::Floor))
+            .then(|| client.info::<u64>("rl", field))
     };
     let before = unwanted(client);
     let result = action(client);
     assert_eq!(unwanted(client), before, "{}", case.name);
+    assert_eq!(
+        client.info::<u64>("stats", "total_error_replies"),
+        0,
+        "{}",
+        case.name
+    );
     result
 }
 
