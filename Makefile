@@ -28,7 +28,7 @@ demo: build redis
 	@scripts/demo "$(RL_MODULE)"
 
 test: build redis
-	cargo test --locked
+	cargo test --locked --workspace --exclude benches
 
 test-servers: build redis
 	scripts/test-servers
@@ -61,7 +61,7 @@ pictures: build redis
 	$(BENCHES) pictures
 
 # Only a missing or stale library is built, so that `sudo make install` needs no Rust after `make`.
-target/release/$(LIBRARY): Cargo.lock $(shell find src -name '*.rs' -not -path 'src/tests/*')
+target/release/$(LIBRARY): Cargo.lock $(shell find src crates/core/src -name '*.rs')
 	$(MAKE) build
 	@touch $@
 

@@ -3,13 +3,13 @@
 // Only the server calls some of them.
 #![allow(dead_code, unused_imports)]
 
-#[path = "../../src/format/mod.rs"]
+#[path = "../../crates/core/src/format/mod.rs"]
 mod format;
-#[path = "../../src/limiter/mod.rs"]
+#[path = "../../crates/core/src/limiter/mod.rs"]
 mod limiter;
-#[path = "../../src/rule/mod.rs"]
-mod rule;
-#[path = "../../src/tests/sim.rs"]
+#[path = "../../crates/core/src/grammar/mod.rs"]
+mod grammar;
+#[path = "../../crates/core/src/tests/sim.rs"]
 mod sim;
-#[path = "../../src/tests/untrusted.rs"]
+#[path = "../../crates/core/src/tests/untrusted.rs"]
 pub mod untrusted;

@@ -1,9 +1,9 @@
 //! An error reply, and the counters that it is charged to.
 
+use crate::host::{Arg, Call};
 use crate::metrics::Source;
-use crate::rule::{Invalid, quoted};
-use crate::server::{Arg, Call};
 use crate::store::WrongType;
+use redis_rl_core::grammar::{Invalid, quoted};
 
 /// Boxed, so that a successful result stays small.
 pub struct Error(Box<(String, Option<Source>)>);
@@ -28,6 +28,22 @@ impl Error {
         Self::new(format!(
             "ERR wrong number of arguments for {name} command: use {form}"
         ))
+    }
+
+    #[cold]
+    pub fn unknown_rule(name: &[u8]) -> Self {
+        Self::new(format!(
+            "ERR unknown rule {}: use a name from rl.rules, or write the rule out in one \
+             argument, such as \"sliding 100 1m\"",
+            quoted(name)
+        ))
+    }
+
+    /// Says which of a call's keys the faulty argument belongs to.
+    #[cold]
+    pub fn at_key(mut self, key: &Arg) -> Self {
+        self.0.0 += &format!(" (at key {})", quoted(key.bytes()));
+        self
     }
 
     #[cold]

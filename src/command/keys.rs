@@ -1,11 +1,12 @@
 //! The commands that work on a key without a rule to judge by: reset, override, adapt, inspect.
 
 use super::error::Error;
+use super::resolve::resolve;
 use super::state::State;
-use crate::limiter::{Lifetime, Meter, Now, Override, Record, Report, Scale, Span};
-use crate::rule::{Invalid, MAX_RULE_LEN, is, single_spaced, value};
-use crate::server::{Access, Arg, Call};
+use crate::host::{Access, Arg, Call};
 use crate::store::{self, Writer};
+use redis_rl_core::grammar::{Invalid, MAX_RULE_LEN, is, single_spaced, value};
+use redis_rl_core::limiter::{Lifetime, Meter, Now, Override, Record, Report, Scale, Span};
 
 const DEFAULT_REPORT_MS: i64 = 30_000;
 
@@ -31,10 +32,9 @@ pub fn set_override(call: &Call, State { rules, workspace }: &mut State) -> Resu
         if call.is_out_of_memory() {
             return Err(Error::out_of_memory());
         }
-        let typed = rules
-            .resolve(rule, &mut workspace.reader)?
-            .position
-            .map_or(rule, |named| &rules.rules()[named].words);
+        let typed = resolve(rule, rules, &mut workspace.reader)?
+            .named
+            .map_or(rule, |named| &named.words);
         let length_ms = duration_after_for(options)?;
         update(
             call,

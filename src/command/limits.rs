@@ -7,11 +7,13 @@ use arrayvec::ArrayVec;
 
 use super::error::Error;
 use super::pipeline::{self, Origin, Purpose, Request};
+use super::resolve::resolve;
 use super::state::{State, Workspace};
-use crate::limiter::{self, Answer, Kind, Limiter, Rule};
+use crate::host::{Arg, Call};
 use crate::metrics::Source;
-use crate::rule::{Invalid, RuleReader, RuleTable, is, parse_call, quoted, value};
-use crate::server::{Arg, Call};
+use crate::rules::RuleTable;
+use redis_rl_core::grammar::{Invalid, RuleReader, is, parse_call, quoted, value};
+use redis_rl_core::limiter::{self, Answer, Kind, Limiter, Rule};
 
 const MAX_KEYS: usize = 64;
 
@@ -169,16 +171,18 @@ fn request<'a>(
     reader: &mut RuleReader,
 ) -> Result<Request<'a>, Error> {
     let key = &args[0];
-    let at_key =
-        |invalid: Invalid| Error::from(invalid.at(format_args!("key {}", quoted(key.bytes()))));
     let mut request = Request::new(
         key,
-        rules.resolve(args[1].bytes(), reader).map_err(at_key)?,
+        resolve(args[1].bytes(), rules, reader).map_err(|error| error.at_key(key))?,
         1,
     );
     if let Some(units) = args.get(2) {
         let units = value::count(units_name, units.bytes());
-        request.units = units.map_err(|invalid| at_key(invalid).charged_to(request.source()))?;
+        request.units = units.map_err(|invalid| {
+            Error::from(invalid)
+                .at_key(key)
+                .charged_to(request.source())
+        })?;
     }
     Ok(request)
 }

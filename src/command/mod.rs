@@ -5,19 +5,20 @@ mod keys;
 mod limits;
 mod pipeline;
 mod reports;
+mod resolve;
+mod specs;
 mod state;
-mod table;
 mod throttle;
 
 use std::ffi::CStr;
 
-use crate::server::{CommandSpec, InfoSection, Module};
+use crate::host::{CommandSpec, InfoSection, Module};
 
 pub struct RateLimits;
 
 impl Module for RateLimits {
     const NAME: &'static CStr = c"rl";
-    const COMMANDS: &'static [CommandSpec] = table::COMMANDS;
+    const COMMANDS: &'static [&'static [CommandSpec]] = specs::COMMANDS;
     const SETTING: &'static CStr = c"rules";
 
     fn apply_setting(text: &[u8]) -> Result<(), String> {

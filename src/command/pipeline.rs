@@ -6,12 +6,13 @@ use std::borrow::Cow;
 use arrayvec::ArrayVec;
 
 use super::error::Error;
+use super::resolve::Resolved;
 use super::state::Workspace;
-use crate::limiter::{Answer, Limiter, Now, OnOtherAlgorithm, Rule};
+use crate::host::{Access, Arg, Call, Key};
 use crate::metrics::Source;
-use crate::rule::{Resolved, RuleReader, quoted};
-use crate::server::{Access, Arg, Call, Key};
 use crate::store::{self, Plan, WrongType};
+use redis_rl_core::grammar::{RuleReader, quoted};
+use redis_rl_core::limiter::{Answer, Limiter, Now, OnOtherAlgorithm, Rule};
 
 /// One limit of a call.
 pub struct Request<'a> {
@@ -41,8 +42,8 @@ pub enum Purpose {
 
 impl<'a> Request<'a> {
     #[inline(always)]
-    pub fn new(key: &'a Arg, Resolved { rule, position }: Resolved<'a>, units: u64) -> Self {
-        let origin = position.map_or(Origin::Inline, Origin::Named);
+    pub fn new(key: &'a Arg, Resolved { rule, named }: Resolved<'a>, units: u64) -> Self {
+        let origin = named.map_or(Origin::Inline, |named| Origin::Named(named.position));
         Self {
             key,
             rule,

@@ -4,10 +4,10 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 
 use super::error::Error;
 use super::state::State;
-use crate::limiter::{Kind, Now};
+use crate::host::{Call, InfoSection};
 use crate::metrics::Counters;
-use crate::rule::value;
-use crate::server::{Call, InfoSection};
+use redis_rl_core::grammar::value;
+use redis_rl_core::limiter::{Kind, Now};
 
 const DEFAULT_TOP: u64 = 10;
 

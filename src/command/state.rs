@@ -3,10 +3,11 @@
 use lazy_static::lazy_static;
 
 use super::error::Error;
+use crate::host::{Call, Shared};
 use crate::metrics::Metrics;
-use crate::rule::{Invalid, RuleReader, RuleTable};
-use crate::server::{Call, Shared};
+use crate::rules::RuleTable;
 use crate::store::Writer;
+use redis_rl_core::grammar::{Invalid, RuleReader};
 
 /// The default state holds no memory.
 #[derive(Default)]
@@ -50,7 +51,7 @@ pub fn dispatch(call: &Call, handler: impl FnOnce(&Call, &mut State) -> Result<(
 impl State {
     /// All or nothing. A rule that keeps its name keeps its counters.
     pub fn replace_rules(&mut self, text: &[u8]) -> Result<(), Invalid> {
-        let rules = RuleTable::parse(text, &mut self.workspace.reader.zones)?;
+        let rules = RuleTable::parse(text, &mut self.workspace.reader)?;
         let old_positions = rules
             .rules()
             .iter()

@@ -6,10 +6,10 @@ use super::error::Error;
 use super::limits::take_one;
 use super::pipeline::{Origin, Purpose, Request};
 use super::state::State;
-use crate::limiter::{Algorithm, Answer, Flow, Kind, MAX_COUNT, Rate, Rule, Style};
+use crate::host::{Arg, Call};
 use crate::metrics::Source;
-use crate::rule::{Invalid, is, value};
-use crate::server::{Arg, Call};
+use redis_rl_core::grammar::{Invalid, is, value};
+use redis_rl_core::limiter::{Algorithm, Answer, Flow, Kind, MAX_COUNT, Rate, Rule, Style};
 
 pub fn throttle(call: &Call, state: &mut State) -> Result<(), Error> {
     if call.args.len() > 5 {

@@ -1,7 +1,7 @@
 //! Counts of decisions: in total, by algorithm and by named rule.
 
 use super::top::TopKeys;
-use crate::limiter::{Kind, Outcome};
+use redis_rl_core::limiter::{Kind, Outcome};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Counters {

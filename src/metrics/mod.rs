@@ -2,5 +2,7 @@
 
 mod counters;
 mod top;
+#[cfg(test)]
+mod top_tests;
 
 pub use counters::{Counters, Metrics, Source};

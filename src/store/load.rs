@@ -2,9 +2,9 @@
 
 use std::fmt::{self, Display};
 
-use crate::format::{self, MIN_LEN, Unreadable};
-use crate::limiter::{Algorithm, Bucket, Kind, Now, Record, Rule, Usage};
-use crate::server::{Access, Arg, Call, Contents, Key};
+use crate::host::{Access, Arg, Call, Contents, Key};
+use redis_rl_core::format::{self, MIN_LEN, Unreadable};
+use redis_rl_core::limiter::{Algorithm, Bucket, Kind, Now, Record, Rule, Usage};
 
 /// What a key holds in place of a record that the command can use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,8 +1,8 @@
 //! Writing a record to its key: value, deadline, replication and notification.
 
-use crate::format::{self, Edit, MAX_LEN};
-use crate::limiter::{Lifetime, Now, Record};
-use crate::server::{Arg, Call, Deadline, Key};
+use crate::host::{Arg, Call, Deadline, Key};
+use redis_rl_core::format::{self, Edit, MAX_LEN};
+use redis_rl_core::limiter::{Lifetime, Now, Record};
 
 /// A key may outlive its record by up to a second. A new deadline uses most of that, so a busy
 /// key's deadline moves about once a second instead of on every call.

@@ -22,11 +22,6 @@ impl Invalid {
     pub fn within(self, place: impl Display) -> Self {
         Self::new(format_args!("{place}: {self}"))
     }
-
-    #[cold]
-    pub fn at(self, place: impl Display) -> Self {
-        Self::new(format_args!("{self} (at {place})"))
-    }
 }
 
 impl Display for Invalid {

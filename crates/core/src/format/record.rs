@@ -2,8 +2,8 @@
 
 use super::fields::{MILLIS, Reader, Writer};
 use super::{Edit, MAGIC, MAX_LEN, Unreadable, VERSION, log, meters};
+use crate::grammar::MAX_RULE_LEN;
 use crate::limiter::{Meter, Now, Override, Record, Scale, Span, Style, Usage};
-use crate::rule::MAX_RULE_LEN;
 
 // The contents byte: the algorithm in its low bits, and flags above.
 const ALGORITHM_BITS: u8 = 0x07;
@@ -119,4 +119,21 @@ pub fn encode(record: &Record, stored: &[u8], now: Now, out: &mut Vec<u8>) -> Ed
         Usage::Sliding(log) => return log::write(log, stored, now, start, out),
     }
     Edit::Replace(start..out.len())
+}
+
+/// What an operator searches keys for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Standing {
+    pub banned: bool,
+    pub overridden: bool,
+}
+
+/// `None` unless `value` is a limiter that still has something to remember.
+pub fn standing(value: &[u8], now: Now) -> Option<Standing> {
+    let mut record = Record::default();
+    decode(value, now, &mut record).ok()?;
+    (record.lifetime(now) != crate::limiter::Lifetime::Over).then_some(Standing {
+        banned: record.ban.is_some(),
+        overridden: record.rule_override.is_some(),
+    })
 }

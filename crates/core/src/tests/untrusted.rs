@@ -1,8 +1,8 @@
 //! Any text as a rule, and any bytes as a value. The fuzz targets run the same two checks.
 
 use super::sim::{Key, Op, START_US, rule};
+use crate::grammar::{Invalid, RuleReader};
 use crate::limiter::{Answer, MAX_COUNT, MAX_REPORTED_MS, Rule};
-use crate::rule::{Invalid, RuleReader, RuleTable};
 
 const RULES: [&str; 8] = [
     "fixed 5 1m ban 1h",
@@ -41,21 +41,10 @@ pub fn check_rule_text(text: &[u8]) {
         let message = invalid.to_string();
         assert!(message.len() < 1000 && message.bytes().all(|byte| (b' '..=b'~').contains(&byte)));
     };
-    let table = RuleTable::parse(text, &mut reader.zones)
-        .map_err(printable)
-        .unwrap_or_default();
-    let names = table.rules().iter().map(|rule| &rule.name[..]);
-    for argument in names.chain([text]) {
-        if let Ok(resolved) = table.resolve(argument, &mut reader).map_err(printable) {
-            let mut key = Key::default();
-            for (op, pause_us) in OPS.into_iter().zip(PAUSES_US.repeat(2)) {
-                assert!(is_readable(
-                    &mut key,
-                    &resolved.rule,
-                    op,
-                    START_US + pause_us
-                ));
-            }
+    if let Ok(rule) = reader.read(text).map_err(printable) {
+        let mut key = Key::default();
+        for (op, pause_us) in OPS.into_iter().zip(PAUSES_US.repeat(2)) {
+            assert!(is_readable(&mut key, &rule, op, START_US + pause_us));
         }
     }
 }
@@ -102,7 +91,7 @@ fn any_rule_text() {
             let at = rng.usize(..text.len());
             text.splice(at..at + rng.usize(..2), [words[rng.usize(..words.len())]]);
         }
-        check_rule_text((["", "name = "][rng.usize(..2)].to_owned() + &text.join(" ")).as_bytes());
+        check_rule_text(text.join(" ").as_bytes());
     }
 }
 

@@ -22,7 +22,7 @@ pub use policy::{Answer, Limiter, OnOtherAlgorithm, Outcome};
 pub use rate::Rate;
 pub use record::{Lifetime, Override, Record};
 pub use rule::{Algorithm, Kind, Rule};
-pub use scale::{Report, Scale};
+pub use scale::{Report, RuleScale, Scale};
 pub use sliding::{Log, LogHeader};
 pub use slots::{Slots, Widths};
 pub use time::{DAY_MS, Now, Span};

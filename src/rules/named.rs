@@ -1,16 +1,11 @@
-//! Named rules: the text of the `rl.rules` setting, and looking a rule argument up in it.
+//! Named rules: the text of the `rl.rules` setting, and looking a name up in it.
 
-use std::borrow::Cow;
-
+use redis_rl_core::grammar::{
+    Invalid, MAX_NAME_LEN, MAX_RULE_LEN, NameMap, RuleReader, is, kind_named, quoted,
+    single_spaced, with_plain_spaces,
+};
+use redis_rl_core::{Rule, RuleScale};
 use xxhash_rust::xxh64::xxh64;
-
-use super::invalid::{Invalid, quoted};
-use super::names::{MAX_NAME_LEN, NameMap};
-use super::parse::{MAX_RULE_LEN, kind_named, parse_rule};
-use super::reader::RuleReader;
-use super::words::{is, single_spaced, with_plain_spaces};
-use super::zones::Zones;
-use crate::limiter::Rule;
 
 const MAX_RULES: usize = 10_000;
 const FORM: &str = "write name = rule, as in 'login = sliding 5 1m; api = token 200 100/s'";
@@ -20,27 +15,24 @@ pub struct NamedRule {
     /// In lower case.
     pub name: Box<[u8]>,
     pub words: Box<[u8]>,
+    pub rule: Rule,
+    /// Where its counters are.
+    pub position: usize,
+    #[allow(dead_code)]
+    pub scale: Option<RuleScale>,
 }
 
 #[derive(Debug, Default)]
 pub struct RuleTable {
     rules: Vec<NamedRule>,
-    /// Each rule, with its position.
-    by_name: NameMap<(Rule, usize)>,
+    by_name: NameMap<usize>,
     digest: u64,
-}
-
-/// A rule argument's meaning, and its position in the table if it is a name.
-#[derive(Debug)]
-pub struct Resolved<'a> {
-    pub rule: Cow<'a, Rule>,
-    pub position: Option<usize>,
 }
 
 impl RuleTable {
     /// A definition runs to the next `;`, or up to the word before the next `=`. So a line break
     /// may separate two rules or fall inside one.
-    pub fn parse(text: &[u8], zones: &mut Zones) -> Result<Self, Invalid> {
+    pub fn parse(text: &[u8], reader: &mut RuleReader) -> Result<Self, Invalid> {
         let mut table = Self::default();
         let text = with_plain_spaces(text);
         for part in text.split(|&byte| byte == b';').map(<[u8]>::trim_ascii) {
@@ -59,7 +51,7 @@ impl RuleTable {
                     }
                     None => (piece, &[][..]),
                 };
-                let defined = table.define(name, words, zones);
+                let defined = table.define(name, words, reader);
                 defined.map_err(|error| error.within(format_args!("rule {}", quoted(name))))?;
                 name = next_name.trim_ascii_start();
             }
@@ -68,7 +60,12 @@ impl RuleTable {
         Ok(table)
     }
 
-    fn define(&mut self, name: &[u8], words: &[u8], zones: &mut Zones) -> Result<(), Invalid> {
+    fn define(
+        &mut self,
+        name: &[u8],
+        words: &[u8],
+        reader: &mut RuleReader,
+    ) -> Result<(), Invalid> {
         let is_visible = |byte: &u8| byte.is_ascii_graphic() || !byte.is_ascii();
         if name.is_empty() || name.len() > MAX_NAME_LEN || !name.iter().all(is_visible) {
             return Err(Invalid::new(format_args!(
@@ -89,11 +86,14 @@ impl RuleTable {
             return Err(Invalid::new("that name is defined twice"));
         }
         let words = single_spaced(words, MAX_RULE_LEN);
-        self.by_name
-            .insert(name, (parse_rule(&words, zones)?, self.rules.len()));
+        let (rule, position) = (reader.parse(&words)?, self.rules.len());
+        self.by_name.insert(name, position);
         self.rules.push(NamedRule {
             name: name.to_ascii_lowercase().into(),
             words: words.into(),
+            rule,
+            position,
+            scale: None,
         });
         Ok(())
     }
@@ -119,60 +119,16 @@ impl RuleTable {
     }
 
     pub fn position(&self, name: &[u8]) -> Option<usize> {
-        self.by_name.get(name).map(|&(_, position)| position)
+        self.by_name.get(name).copied()
     }
 
-    /// A rule argument: one word that is no algorithm is a name, and all else is written out.
+    /// Finds a name only as it was defined, or in lower case. Every take by name starts here.
     #[inline(always)]
-    pub fn resolve(
-        &self,
-        argument: &[u8],
-        reader: &mut RuleReader,
-    ) -> Result<Resolved<'_>, Invalid> {
-        let text = argument.trim_ascii();
-        if let Some(named) = self.by_name.get_as_spelled(text) {
-            return Ok(Resolved::named(named));
-        }
-        match reader.recall(text) {
-            Some(rule) => Ok(Resolved::inline(rule)),
-            None => self.resolve_unfamiliar(text, reader),
-        }
+    pub fn get_as_spelled(&self, name: &[u8]) -> Option<&NamedRule> {
+        Some(&self.rules[*self.by_name.get_as_spelled(name)?])
     }
 
-    fn resolve_unfamiliar(
-        &self,
-        text: &[u8],
-        reader: &mut RuleReader,
-    ) -> Result<Resolved<'_>, Invalid> {
-        let plain = (text.len() <= MAX_RULE_LEN).then(|| with_plain_spaces(text));
-        let text = plain.as_deref().unwrap_or(text).trim_ascii();
-        let is_one_word = !text.iter().take(MAX_RULE_LEN).any(u8::is_ascii_whitespace);
-        if is_one_word && kind_named(text).is_none() {
-            return self.by_name.get(text).map(Resolved::named).ok_or_else(|| {
-                Invalid::new(format_args!(
-                    "unknown rule {}: use a name from rl.rules, or write the rule out in one \
-                     argument, such as \"sliding 100 1m\"",
-                    quoted(text)
-                ))
-            });
-        }
-        let rule = reader.read(text).map(Resolved::inline);
-        rule.map_err(|error| error.within(format_args!("rule {}", quoted(text))))
-    }
-}
-
-impl<'a> Resolved<'a> {
-    fn named((rule, position): &'a (Rule, usize)) -> Self {
-        Self {
-            rule: Cow::Borrowed(rule),
-            position: Some(*position),
-        }
-    }
-
-    fn inline(rule: Rule) -> Self {
-        Self {
-            rule: Cow::Owned(rule),
-            position: None,
-        }
+    pub fn get(&self, name: &[u8]) -> Option<&NamedRule> {
+        Some(&self.rules[self.position(name)?])
     }
 }

@@ -15,7 +15,7 @@ const VALKEY_SLOT_MIGRATION: u32 = 1 << 5;
 
 pub trait Module {
     const NAME: &'static CStr;
-    const COMMANDS: &'static [CommandSpec];
+    const COMMANDS: &'static [&'static [CommandSpec]];
     /// The setting's name, after the module's name and a dot.
     const SETTING: &'static CStr;
 
@@ -37,17 +37,17 @@ macro_rules! export_module {
         #[allow(unsafe_code)]
         #[unsafe(no_mangle)]
         extern "C" fn RedisModule_OnLoad(
-            ctx: $crate::server::RawContext,
+            ctx: $crate::host::RawContext,
             _argv: *mut libc::c_void,
             argc: libc::c_int,
         ) -> libc::c_int {
-            $crate::server::on_load::<$module>(ctx, argc)
+            $crate::host::on_load::<$module>(ctx, argc)
         }
 
         #[allow(unsafe_code)]
         #[unsafe(no_mangle)]
-        extern "C" fn RedisModule_OnUnload(ctx: $crate::server::RawContext) -> libc::c_int {
-            $crate::server::on_unload::<$module>(ctx)
+        extern "C" fn RedisModule_OnUnload(ctx: $crate::host::RawContext) -> libc::c_int {
+            $crate::host::on_unload::<$module>(ctx)
         }
     };
 }
@@ -101,7 +101,7 @@ fn register<M: Module>(ctx: *mut raw::RedisModuleCtx, argc: c_int) -> Result<(),
         api!(RedisModule_RegisterInfoFunc)(ctx, Some(on_info::<M>));
     }
 
-    for command in M::COMMANDS {
+    for command in M::COMMANDS.iter().copied().flatten() {
         if !command.register(ctx)? {
             let taken = format!("another module has the command {:?}", command.entry.name);
             if !command.yields_name {

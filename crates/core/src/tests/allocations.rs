@@ -1,17 +1,14 @@
 //! In steady state, a call allocates nothing of its own.
 
 use super::sim::{Key, Op, START_US};
+use crate::grammar::{RuleReader, parse_call};
 use crate::limiter::{Kind, Rule};
-use crate::metrics::Metrics;
-use crate::rule::{RuleReader, RuleTable, parse_call};
 
 #[test]
 fn reading_a_rule_deciding_and_encoding_allocate_nothing() {
     let mut reader = RuleReader::default();
-    let table = RuleTable::parse(b"Api = leaky 9 0.016666666666666666", &mut reader.zones).unwrap();
-    let mut top = Metrics::default().top;
     for text in [
-        "API",
+        "leaky 9 0.016666666666666666",
         "sliding 300 1s ban 5ms",
         "token 5 100/s maxwait 1s",
         "fixed 90 1s align tz Asia/Tokyo",
@@ -27,10 +24,7 @@ fn reading_a_rule_deciding_and_encoding_allocate_nothing() {
                     parse_call(Kind::Fixed, words, &mut reader.zones, &mut typed),
                     Ok(Some(2))
                 );
-                let rule = table.resolve(text.as_bytes(), &mut reader).unwrap().rule;
-                if key.run(&rule, Op::Take(1), us).allowed == 0 {
-                    top.count(text.as_bytes(), us / 1000);
-                }
+                key.run(&reader.read(text.as_bytes()).unwrap(), Op::Take(1), us);
             }
         };
         assert!(allocation_counter::measure(|| calls(0..3000)).count_total > 0);

@@ -24,6 +24,11 @@ impl RuleReader {
         self.recent.get(text).cloned()
     }
 
+    /// Reads a rule without remembering its text.
+    pub fn parse(&mut self, text: &[u8]) -> Result<Rule, Invalid> {
+        parse_rule(text, &mut self.zones)
+    }
+
     pub fn read(&mut self, text: &[u8]) -> Result<Rule, Invalid> {
         if let Some(rule) = self.recall(text) {
             return Ok(rule);

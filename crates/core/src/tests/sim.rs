@@ -1,8 +1,8 @@
 //! A key without a server. Every call goes through the stored bytes. The fuzz targets use it too.
 
 use crate::format::{self, Edit, MAX_LEN, Unreadable};
+use crate::grammar::RuleReader;
 use crate::limiter::{self, Answer, Lifetime, Limiter, Now, OnOtherAlgorithm, Record, Rule};
-use crate::rule::RuleReader;
 
 /// Monday 2030-01-07 at 12:00 UTC.
 pub const START_US: i64 = 1_894_017_600_000_000;

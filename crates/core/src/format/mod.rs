@@ -12,7 +12,7 @@ mod record;
 use std::ops::Range;
 
 pub use cell::redis_cell_full_us;
-pub use record::{decode, encode};
+pub use record::{Standing, decode, encode, standing};
 
 const MAGIC: &[u8; 3] = b"\xffRL";
 const VERSION: u8 = 1;

@@ -91,7 +91,11 @@ fn check_connections<M: Module>(ctx: *mut raw::RedisModuleCtx) -> Result<(), Str
 }
 
 fn is_ours<M: Module>(name: &str) -> bool {
-    let mut names = M::COMMANDS.iter().map(|command| command.entry.name);
+    let mut names = M::COMMANDS
+        .iter()
+        .copied()
+        .flatten()
+        .map(|command| command.entry.name);
     names.any(|ours| ours.to_bytes().eq_ignore_ascii_case(name.as_bytes()))
 }
 

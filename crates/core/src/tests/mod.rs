@@ -8,7 +8,6 @@ mod properties;
 mod rules;
 mod sim;
 mod timelines;
-mod top;
 mod untrusted;
 mod values;
 

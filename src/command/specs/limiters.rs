@@ -1,55 +1,11 @@
-//! Every command: its handler, flags, keys, and what `COMMAND DOCS` says of it.
+//! The commands that work on limiter keys.
 
-use std::ffi::CStr;
+use redis_rl_core::Kind;
 
-use super::pipeline::Purpose;
-use super::state::dispatch;
-use super::{keys, limits, reports, throttle};
-use crate::limiter::Kind;
-use crate::server::{ArgKind, ArgSpec, Call, CommandSpec, Entry, Handler, Keys};
-
-/// The entry point for a handler, whose first argument may be given here.
-macro_rules! entry {
-    ($name:literal, $handler:path $(, $first:expr)?) => {{
-        struct Command;
-        impl Handler for Command {
-            const NAME: &'static CStr = $name;
-
-            fn run(call: &Call) {
-                dispatch(call, |call, state| $handler($($first,)? call, state));
-            }
-        }
-        Entry::of::<Command>()
-    }};
-}
-
-const fn arg(name: &'static CStr, kind: ArgKind) -> ArgSpec {
-    ArgSpec {
-        name,
-        kind,
-        token: None,
-        optional: false,
-        repeated: false,
-    }
-}
-
-const fn keyword(token: &'static CStr, spec: ArgSpec) -> ArgSpec {
-    ArgSpec {
-        token: Some(token),
-        ..spec
-    }
-}
-
-const fn optional(spec: ArgSpec) -> ArgSpec {
-    ArgSpec {
-        optional: true,
-        ..spec
-    }
-}
-
-const fn option(token: &'static CStr, name: &'static CStr, kind: ArgKind) -> ArgSpec {
-    optional(keyword(token, arg(name, kind)))
-}
+use super::{PER_KEY_COST, arg, command, keyword, option, optional};
+use crate::command::pipeline::Purpose;
+use crate::command::{keys, limits, throttle};
+use crate::host::{ArgKind, ArgSpec, CommandSpec, Keys};
 
 const KEY: ArgSpec = arg(c"key", ArgKind::Key);
 const RULE: ArgSpec = arg(c"rule", ArgKind::Text);
@@ -95,62 +51,6 @@ const REPORTS: &[ArgSpec] = &[
     keyword(c"LOAD", arg(c"fraction", ArgKind::Text)),
     keyword(c"LATENCY", arg(c"latency", ArgKind::Block(LATENCY))),
 ];
-
-const LOG_COST: &CStr = c"O(1), or O(log N) amortised for a sliding log of N entries";
-const PER_KEY_COST: &CStr = c"O(K) for K keys";
-
-/// A command that may add to one key, unless a method below says otherwise.
-const fn command(
-    entry: Entry,
-    arity: i32,
-    summary: &'static CStr,
-    args: &'static [ArgSpec],
-) -> CommandSpec {
-    CommandSpec {
-        entry,
-        summary,
-        complexity: LOG_COST,
-        arity,
-        flags: c"write deny-oom fast",
-        acl_categories: c"write fast",
-        keys: Keys::Write { stride: None },
-        args,
-        yields_name: false,
-    }
-}
-
-impl CommandSpec {
-    const fn costing(self, complexity: &'static CStr) -> Self {
-        Self { complexity, ..self }
-    }
-
-    /// Runs even when the server is out of memory.
-    const fn freeing(self) -> Self {
-        Self {
-            flags: c"write fast",
-            ..self
-        }
-    }
-
-    const fn reading(self, stride: Option<i32>) -> Self {
-        Self {
-            flags: c"readonly fast",
-            acl_categories: c"read fast",
-            keys: Keys::Read { stride },
-            ..self
-        }
-    }
-
-    /// Reports on the server rather than on a key.
-    const fn reporting(self) -> Self {
-        Self {
-            flags: c"admin allow-loading allow-stale",
-            acl_categories: c"admin dangerous slow",
-            keys: Keys::None,
-            ..self
-        }
-    }
-}
 
 pub const COMMANDS: &[CommandSpec] = &[
     command(
@@ -266,22 +166,6 @@ pub const COMMANDS: &[CommandSpec] = &[
         &[KEY],
     )
     .reading(None),
-    command(
-        entry!(c"rl.rules", reports::rules),
-        1,
-        c"Lists the named rules.",
-        &[],
-    )
-    .costing(c"O(N) for N rules")
-    .reporting(),
-    command(
-        entry!(c"rl.top", reports::top),
-        -1,
-        c"Lists the most denied keys of about the last minute.",
-        &[optional(arg(c"count", ArgKind::Integer))],
-    )
-    .costing(c"O(1)")
-    .reporting(),
     CommandSpec {
         yields_name: true,
         ..command(

@@ -1,22 +1,12 @@
-//! Rule texts and the table of named rules.
+//! The table of named rules.
 
-use super::sim::rule;
-use crate::rule::{RuleReader, RuleTable};
+use redis_rl_core::grammar::RuleReader;
+
+use super::RuleTable;
 
 fn table(text: &str) -> Result<RuleTable, String> {
-    RuleTable::parse(text.as_bytes(), &mut RuleReader::default().zones)
+    RuleTable::parse(text.as_bytes(), &mut RuleReader::default())
         .map_err(|invalid| invalid.to_string())
-}
-
-#[test]
-fn spacing_case_and_order_do_not_change_a_rule() {
-    let clean = rule("token 200 100/s maxwait 2s ban 15m");
-    for text in [
-        "TOKEN\t200.0  100 / S\r\nBAN 15 min MaxWait 2",
-        " token 2e2 100/ second ban 900 maxwait 2000 ms ",
-    ] {
-        assert_eq!(rule(text), clean, "{text}");
-    }
 }
 
 #[test]
@@ -63,29 +53,10 @@ fn a_bad_table_names_the_rule_at_fault() {
 fn a_name_resolves_in_any_case_and_at_any_length() {
     let long = "Tier-".repeat(25);
     let table = table(&format!("Api = fixed 1 1; {long} = fixed 2 1")).unwrap();
-    let position = |name: &str| {
-        table
-            .resolve(name.as_bytes(), &mut RuleReader::default())
-            .ok()?
-            .position
-    };
-    assert_eq!(["Api", "api", " API "].map(position), [Some(0); 3]);
+    let position = |name: &str| Some(table.get(name.as_bytes())?.position);
+    assert_eq!(["Api", "api", "API"].map(position), [Some(0); 3]);
     assert_eq!(
         [position(&long.to_uppercase()), position("ap")],
         [Some(1), None]
     );
-}
-
-#[test]
-fn remembered_rules_are_never_mixed_up() {
-    let mut reader = RuleReader::default();
-    for limit in (0..3000).chain(2900..3000) {
-        assert_eq!(
-            reader
-                .read(format!("fixed {limit} 1m").as_bytes())
-                .unwrap()
-                .limit,
-            limit
-        );
-    }
 }

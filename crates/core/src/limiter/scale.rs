@@ -65,3 +65,11 @@ impl Scale {
         scaled
     }
 }
+
+/// A scale on every key under a named rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RuleScale {
+    /// From 1 to 100.
+    pub percent: u64,
+    pub span: Span,
+}

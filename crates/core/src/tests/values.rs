@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use super::seeded;
-use crate::rule::value;
+use crate::grammar::value;
 
 fn rate(text: &str) -> (u64, u64) {
     let rate = value::rate("rate", text.as_bytes()).unwrap();

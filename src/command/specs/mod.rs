@@ -1,0 +1,109 @@
+//! Every command: its handler, flags, keys, and what `COMMAND DOCS` says of it.
+
+use std::ffi::CStr;
+
+use crate::host::{ArgKind, ArgSpec, CommandSpec, Entry, Keys};
+
+/// The entry point for a handler, whose first argument may be given here.
+macro_rules! entry {
+    ($name:literal, $handler:path $(, $first:expr)?) => {{
+        struct Command;
+        impl $crate::host::Handler for Command {
+            const NAME: &'static std::ffi::CStr = $name;
+
+            fn run(call: &$crate::host::Call) {
+                $crate::command::state::dispatch(call, |call, state| $handler($($first,)? call, state));
+            }
+        }
+        $crate::host::Entry::of::<Command>()
+    }};
+}
+
+mod limiters;
+mod operators;
+
+pub const COMMANDS: &[&[CommandSpec]] = &[limiters::COMMANDS, operators::COMMANDS];
+
+const fn arg(name: &'static CStr, kind: ArgKind) -> ArgSpec {
+    ArgSpec {
+        name,
+        kind,
+        token: None,
+        optional: false,
+        repeated: false,
+    }
+}
+
+const fn keyword(token: &'static CStr, spec: ArgSpec) -> ArgSpec {
+    ArgSpec {
+        token: Some(token),
+        ..spec
+    }
+}
+
+const fn optional(spec: ArgSpec) -> ArgSpec {
+    ArgSpec {
+        optional: true,
+        ..spec
+    }
+}
+
+const fn option(token: &'static CStr, name: &'static CStr, kind: ArgKind) -> ArgSpec {
+    optional(keyword(token, arg(name, kind)))
+}
+
+const LOG_COST: &CStr = c"O(1), or O(log N) amortised for a sliding log of N entries";
+const PER_KEY_COST: &CStr = c"O(K) for K keys";
+
+/// A command that may add to one key, unless a method below says otherwise.
+const fn command(
+    entry: Entry,
+    arity: i32,
+    summary: &'static CStr,
+    args: &'static [ArgSpec],
+) -> CommandSpec {
+    CommandSpec {
+        entry,
+        summary,
+        complexity: LOG_COST,
+        arity,
+        flags: c"write deny-oom fast",
+        acl_categories: c"write fast",
+        keys: Keys::Write { stride: None },
+        args,
+        yields_name: false,
+    }
+}
+
+impl CommandSpec {
+    const fn costing(self, complexity: &'static CStr) -> Self {
+        Self { complexity, ..self }
+    }
+
+    /// Runs even when the server is out of memory.
+    const fn freeing(self) -> Self {
+        Self {
+            flags: c"write fast",
+            ..self
+        }
+    }
+
+    const fn reading(self, stride: Option<i32>) -> Self {
+        Self {
+            flags: c"readonly fast",
+            acl_categories: c"read fast",
+            keys: Keys::Read { stride },
+            ..self
+        }
+    }
+
+    /// Reports on the server rather than on a key.
+    const fn reporting(self) -> Self {
+        Self {
+            flags: c"admin allow-loading allow-stale",
+            acl_categories: c"admin dangerous slow",
+            keys: Keys::None,
+            ..self
+        }
+    }
+}

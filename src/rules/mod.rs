@@ -1,0 +1,7 @@
+//! Named rules.
+
+mod named;
+#[cfg(test)]
+mod tests;
+
+pub use named::{NamedRule, RuleTable};
