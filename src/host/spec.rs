@@ -13,6 +13,10 @@ pub struct CommandSpec {
     pub entry: Entry,
     pub summary: &'static CStr,
     pub complexity: &'static CStr,
+    /// The release that added it.
+    pub since: &'static CStr,
+    /// Hints for clients and proxies, with spaces between them.
+    pub tips: &'static CStr,
     /// Counts the command's name. Negative for "at least".
     pub arity: c_int,
     pub flags: &'static CStr,
@@ -135,9 +139,13 @@ impl CommandSpec {
             version: &version,
             summary: self.summary.as_ptr(),
             complexity: self.complexity.as_ptr(),
-            since: c"0.1.0".as_ptr(),
+            since: self.since.as_ptr(),
             history: std::ptr::null_mut(),
-            tips: std::ptr::null(),
+            tips: if self.tips.is_empty() {
+                std::ptr::null()
+            } else {
+                self.tips.as_ptr()
+            },
             arity: self.arity,
             key_specs: key_specs
                 .as_mut()

@@ -66,6 +66,8 @@ const fn command(
         entry,
         summary,
         complexity: LOG_COST,
+        since: c"0.1.0",
+        tips: c"",
         arity,
         flags: c"write deny-oom fast",
         acl_categories: c"write fast",
@@ -92,6 +94,7 @@ impl CommandSpec {
         Self {
             flags: c"readonly fast",
             acl_categories: c"read fast",
+            tips: c"nondeterministic_output",
             keys: Keys::Read { stride },
             ..self
         }
