@@ -12,7 +12,7 @@ mod throttle;
 
 use std::ffi::CStr;
 
-use crate::host::{CommandSpec, InfoSection, Module};
+use crate::host::{CommandSpec, Context, InfoSection, Module, Running};
 
 pub struct RateLimits;
 
@@ -21,19 +21,23 @@ impl Module for RateLimits {
     const COMMANDS: &'static [&'static [CommandSpec]] = specs::COMMANDS;
     const SETTING: &'static CStr = c"rules";
 
-    fn apply_setting(text: &[u8]) -> Result<(), String> {
-        let applied = state::with(|state| state.replace_rules(text));
-        applied
+    fn propose_setting(running: Running, text: &[u8]) -> Result<(), String> {
+        let checked = state::with(running, |state| state.propose_rules(text));
+        checked
             .and_then(|result| result)
             .map_err(|invalid| invalid.to_string())
     }
 
-    fn info(section: &InfoSection) {
-        // INFO from inside a limiter command gets an empty section.
-        let _ = state::with(|state| reports::info(state, section));
+    fn apply_setting(context: Context) {
+        let _ = state::with(context.running(), state::State::apply_proposed_rules);
     }
 
-    fn release() {
-        let _ = state::with(|state| *state = state::State::default());
+    fn info(running: Running, section: &InfoSection) {
+        // INFO from inside a limiter command gets an empty section.
+        let _ = state::with(running, |state| reports::info(state, section));
+    }
+
+    fn release(running: Running) {
+        let _ = state::with(running, |state| *state = state::State::default());
     }
 }

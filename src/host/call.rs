@@ -5,14 +5,15 @@ use std::ffi::CStr;
 use libc::c_int;
 use redis_module::raw;
 
-use super::guard::c_line;
+use super::context::Context;
+use super::text::c_line;
 
 /// A string that the server owns.
 #[repr(transparent)]
 pub struct Arg(pub(super) *mut raw::RedisModuleString);
 
 impl Arg {
-    #[inline(always)]
+    #[inline]
     pub fn bytes(&self) -> &[u8] {
         let mut len = 0;
         // SAFETY: the server keeps the string alive and unchanged while the callback runs.
@@ -31,30 +32,21 @@ pub struct Call<'a> {
     pub name: &'static CStr,
 }
 
-impl Call<'_> {
-    /// The server's clock. From 7.2 on, the server has already read it for this command.
-    #[allow(
-        clippy::unnecessary_cast,
-        reason = "the fields' types vary by platform"
-    )]
-    #[inline(always)]
+impl<'a> Call<'a> {
+    #[inline]
+    pub fn context(&self) -> Context<'a> {
+        // SAFETY: a call is made only for a running command, and borrows its arguments.
+        unsafe { Context::new(self.ctx) }
+    }
+
+    #[inline]
     pub fn now_us(&self) -> i64 {
-        // SAFETY: the pointer is set while loading and never after; the function takes nothing.
-        if let Some(cached) = unsafe { raw::RedisModule_CachedMicroseconds.map(|read| read()) } {
-            return cached;
-        }
-        let mut now = libc::timeval {
-            tv_sec: 0,
-            tv_usec: 0,
-        };
-        // SAFETY: the call fills in `now`, and takes no zone.
-        unsafe { libc::gettimeofday(&mut now, std::ptr::null_mut()) };
-        now.tv_sec as i64 * 1_000_000 + now.tv_usec as i64
+        self.context().running().now_us()
     }
 
     /// Tells `WATCH`, tracking clients and keyspace subscribers of a write. Subscribers in other
     /// modules run at once, so close every key first.
-    #[inline(always)]
+    #[inline]
     pub fn announce_write(&self, key: &Arg) {
         self.announce(key, raw::REDISMODULE_NOTIFY_STRING, self.name);
     }
@@ -63,7 +55,7 @@ impl Call<'_> {
         self.announce(key, raw::REDISMODULE_NOTIFY_GENERIC, c"del");
     }
 
-    #[inline(always)]
+    #[inline]
     fn announce(&self, key: &Arg, class: c_int, event: &CStr) {
         // SAFETY: the context and the name are live.
         unsafe {
@@ -74,19 +66,17 @@ impl Call<'_> {
 
     /// Whether the server would now refuse a `deny-oom` command.
     pub fn is_out_of_memory(&self) -> bool {
-        // SAFETY: the context is live.
-        let flags = unsafe { api!(RedisModule_GetContextFlags)(self.ctx) };
-        flags & raw::REDISMODULE_CTX_FLAGS_OOM as c_int != 0
+        self.context().has_flag(raw::REDISMODULE_CTX_FLAGS_OOM)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn reply_integer(&self, value: i64) {
         // SAFETY: the context is live.
         unsafe { api!(RedisModule_ReplyWithLongLong)(self.ctx, value) };
     }
 
     /// Starts an array. The next `len` replies are its items.
-    #[inline(always)]
+    #[inline]
     pub fn reply_array(&self, len: usize) {
         // SAFETY: the context is live.
         unsafe { api!(RedisModule_ReplyWithArray)(self.ctx, len as libc::c_long) };

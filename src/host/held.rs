@@ -13,7 +13,7 @@ impl HeldString {
     }
 
     /// Null while empty.
-    #[inline(always)]
+    #[inline]
     pub fn get(&self) -> *mut raw::RedisModuleString {
         self.0.load(Relaxed)
     }

@@ -16,25 +16,30 @@ macro_rules! api {
 }
 
 mod call;
+mod context;
+mod events;
 mod guard;
 mod held;
 mod info;
 mod key;
 mod load;
+mod module;
 mod replicate;
 mod setting;
 mod shared;
 mod spec;
+mod text;
 mod unload;
 
 pub use call::{Arg, Call};
+pub use context::{Context, Running};
 pub use info::InfoSection;
 pub use key::{Access, Contents, Deadline, Key};
 pub(crate) use load::export_module;
-pub use load::{Module, RawContext, on_load};
+pub use load::{on_load, on_unload};
+pub use module::Module;
 pub use shared::Shared;
 pub use spec::{ArgKind, ArgSpec, CommandSpec, Entry, Handler, Keys};
-pub use unload::on_unload;
 
 const OK: libc::c_int = redis_module::raw::REDISMODULE_OK as libc::c_int;
 const ERR: libc::c_int = redis_module::raw::REDISMODULE_ERR as libc::c_int;

@@ -2,9 +2,8 @@
 
 use std::ffi::CStr;
 
-use redis_module::raw;
-
 use super::OK;
+use super::context::Context;
 use super::held::HeldString;
 use super::key::{Deadline, Key};
 
@@ -81,10 +80,10 @@ impl Key<'_> {
 
 /// Fails if `rename-command` has taken away a command that writes are replicated as. That can
 /// only be set at start-up, so one check is enough.
-pub fn prepare(ctx: *mut raw::RedisModuleCtx) -> Result<(), String> {
+pub fn prepare(context: Context) -> Result<(), String> {
     if let Some(missing) = [SET, SETRANGE, PEXPIREAT, DEL]
         .into_iter()
-        .find(|name| !exists(ctx, name))
+        .find(|name| !exists(context, name))
     {
         return Err(format!(
             "limits are replicated and persisted as {missing:?}, which rename-command has hidden; \
@@ -103,11 +102,13 @@ pub fn release() {
 
 /// Asks for the keys of a call without arguments. That runs nothing, and fails with `ENOENT` only
 /// if there is no such command.
-fn exists(ctx: *mut raw::RedisModuleCtx, command: &CStr) -> bool {
+fn exists(context: Context, command: &CStr) -> bool {
     let name = HeldString::new();
     name.set(command.to_bytes());
     // SAFETY: the array holds one live string. With too few arguments there is no result to free.
-    unsafe { api!(RedisModule_GetCommandKeys)(ctx, [name.get()].as_mut_ptr(), 1, &mut 0) };
+    unsafe {
+        api!(RedisModule_GetCommandKeys)(context.raw(), [name.get()].as_mut_ptr(), 1, &mut 0)
+    };
     let errno = std::io::Error::last_os_error().raw_os_error();
     name.clear();
     errno != Some(libc::ENOENT)

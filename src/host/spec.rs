@@ -7,6 +7,7 @@ use redis_module::raw;
 
 use super::OK;
 use super::call::Call;
+use super::context::Context;
 use super::guard::guarded;
 
 pub struct CommandSpec {
@@ -23,8 +24,8 @@ pub struct CommandSpec {
     pub acl_categories: &'static CStr,
     pub keys: Keys,
     pub args: &'static [ArgSpec],
-    /// The module loads without this command if another module has its name.
-    pub yields_name: bool,
+    /// The argument of `loadmodule` that leaves this command's name to another module.
+    pub left_out_by: Option<&'static str>,
 }
 
 /// The first argument is a key. With a stride, so is every argument that far after it.
@@ -94,7 +95,7 @@ unsafe extern "C" fn enter<H: Handler>(
         args: words.get(1..).unwrap_or_default(),
         name: H::NAME,
     };
-    if guarded(ctx, || H::run(&call)).is_none() {
+    if guarded(Some(call.context()), || H::run(&call)).is_none() {
         call.reply_error("ERR internal error in the rl module; see the server's log");
     }
     OK
@@ -102,8 +103,8 @@ unsafe extern "C" fn enter<H: Handler>(
 
 impl CommandSpec {
     /// Returns false if the command's name is taken.
-    pub(super) fn register(&self, ctx: *mut raw::RedisModuleCtx) -> Result<bool, String> {
-        let name = self.entry.name.as_ptr();
+    pub(super) fn register(&self, context: Context) -> Result<bool, String> {
+        let (ctx, name) = (context.raw(), self.entry.name.as_ptr());
         let (first, last, step) = match self.keys {
             Keys::None => (0, 0, 0),
             Keys::Read { stride } | Keys::Write { stride } => {

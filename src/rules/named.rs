@@ -27,6 +27,8 @@ pub struct RuleTable {
     rules: Vec<NamedRule>,
     by_name: NameMap<usize>,
     digest: u64,
+    /// The table of a `CONFIG SET` that the server may yet refuse.
+    proposed: Option<Box<Self>>,
 }
 
 impl RuleTable {
@@ -58,6 +60,15 @@ impl RuleTable {
         }
         table.digest = table.compute_digest();
         Ok(table)
+    }
+
+    pub fn propose(&mut self, text: &[u8], reader: &mut RuleReader) -> Result<(), Invalid> {
+        self.proposed = Some(Self::parse(text, reader)?.into());
+        Ok(())
+    }
+
+    pub fn take_proposed(&mut self) -> Option<Self> {
+        self.proposed.take().map(|table| *table)
     }
 
     fn define(

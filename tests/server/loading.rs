@@ -1,8 +1,8 @@
 //! Loading, and living beside other modules.
 
-use harness::{Client, Setup, compile_c, module};
+use harness::{Client, Server, Setup, compile_c, module};
 
-pub fn load_with_rules(client: &mut Client) {
+fn load_with_rules(client: &mut Client) {
     let rules = "named = sliding 300 20s; plan = fixed 9 1mo align tz America/Lima";
     client.expect(
         &format!("MODULE LOADEX '{}' CONFIG rl.rules '{rules}'", module()),
@@ -62,20 +62,64 @@ fn renaming_a_command_that_writes_replicate_as_refuses_the_load() {
     server.client().expect("RL.FIXED k 1 1m", "1 1 0 0 60000");
 }
 
-#[test]
-fn it_loads_beside_a_module_that_has_cl_throttle_and_calls_back_in() {
+/// A server whose `loadmodule` lines are the neighbour's and `ours`, in each order.
+fn in_both_orders(ours: &str) -> [Result<Server, String>; 2] {
     let folder = tempfile::tempdir().unwrap();
     let neighbour = compile_c("tests/harness/c/neighbour.c", folder.path());
+    let theirs = format!("loadmodule {neighbour:?}");
+    [[ours, &theirs], [&theirs, ours]].map(|lines| {
+        Setup::without_module()
+            .config(&lines.join("\n"))
+            .try_start()
+    })
+}
+
+#[test]
+fn a_module_that_has_cl_throttle_stops_the_server_in_both_orders() {
+    let [ours_first, theirs_first] = in_both_orders(&format!("loadmodule {:?}", module()));
+    assert!(ours_first.is_err());
+    let log = theirs_first.err().unwrap();
+    assert!(log.contains("with the argument no-cl-throttle"), "{log}");
+}
+
+#[test]
+fn without_cl_throttle_it_loads_in_both_orders_beside_a_module_that_calls_back_in() {
+    for server in in_both_orders(&format!("loadmodule {:?} no-cl-throttle", module())) {
+        let server = server.unwrap();
+        let mut client = server.client();
+        client.expect("CL.THROTTLE k 1 1 1", "neighbour");
+        client.expect("RL.FIXED k 10 60", "1 10 9 ...");
+        client.expect("RL.FIXED k 10 60", "1 10 8 ...");
+    }
+}
+
+#[test]
+fn a_load_that_fails_on_an_unknown_setting_leaves_nothing_behind() {
+    let server = Setup::without_module().start();
+    let mut client = server.client();
+    let load = format!("MODULE LOADEX '{}' CONFIG rl.rulez oops", module());
+    client.expect(&load, "ERR ...");
+    client.expect("RL.FIXED k 1 1m", "ERR unknown command...");
+    client.expect(&format!("MODULE LOAD '{}'", module()), "OK");
+    client.expect("RL.FIXED k 1 1m", "1 ...");
+}
+
+#[test]
+fn a_panic_is_an_error_reply_and_a_log_line() {
+    let folder = tempfile::tempdir().unwrap();
+    let loader = compile_c("tests/harness/c/no_maps.c", folder.path());
     let server = Setup::without_module()
-        .config(&format!("loadmodule {neighbour:?}"))
+        .config(&format!("loadmodule {loader:?} {:?}", module()))
         .start();
     let mut client = server.client();
-    load_with_rules(&mut client);
-    client.expect("CL.THROTTLE k 1 1 1", "neighbour");
-    client.expect("RL.FIXED k 10 60", "1 10 9 ...");
-    client.expect("RL.FIXED k 10 60", "1 10 8 ...");
-    client.expect("MODULE UNLOAD rl", "OK");
-    client.expect("CL.THROTTLE k 1 1 1", "neighbour");
+    client.expect("RL.FIXED k 2 1d", "1 2 1 ...");
+    client.expect("RL.INFO k", "ERR internal error in the rl module...");
+    let log = server.log();
+    assert!(
+        log.contains("<rl> internal error: the server lacks"),
+        "{log}"
+    );
+    client.expect("RL.FIXED k 2 1d", "1 2 0 ...");
 }
 
 #[test]

@@ -43,6 +43,11 @@ fn calls_are_counted_in_total_by_algorithm_and_by_rule() {
     );
 
     client.expect(
+        "CONFIG SET rl.rules 'other = fixed 1 1' maxmemory-policy nonsense",
+        "ERR ...",
+    );
+    assert_eq!(line(&mut client, "rule_login"), login);
+    client.expect(
         "CONFIG SET rl.rules 'new = fixed 1 1; login = fixed 9 1m'",
         "OK",
     );

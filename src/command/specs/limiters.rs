@@ -167,7 +167,7 @@ pub const COMMANDS: &[CommandSpec] = &[
     )
     .reading(None),
     CommandSpec {
-        yields_name: true,
+        left_out_by: Some("no-cl-throttle"),
         ..command(
             entry!(c"cl.throttle", throttle::throttle),
             -5,

@@ -73,7 +73,7 @@ const fn command(
         acl_categories: c"write fast",
         keys: Keys::Write { stride: None },
         args,
-        yields_name: false,
+        left_out_by: None,
     }
 }
 

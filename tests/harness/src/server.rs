@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use tempfile::TempDir;
 
-use crate::{Client, Clock, eventually, module, program};
+use crate::{Client, Clock, command, eventually, module, program};
 
 #[derive(Clone, Default)]
 pub struct Setup {
@@ -121,6 +121,13 @@ impl Server {
         // Either call fails only if the process is already gone.
         let _ = self.process.kill();
         let _ = self.process.wait();
+    }
+
+    /// `SHUTDOWN` with the given arguments. Returns whether the server exited cleanly.
+    pub fn shut_down(&mut self, arguments: &str) -> bool {
+        let shutdown = command(&format!("SHUTDOWN {arguments}"));
+        self.client().try_send(&shutdown).is_err()
+            && self.process.wait().is_ok_and(|status| status.success())
     }
 
     /// Kills the server and starts it again on the same files, with a new setup if one is given.
