@@ -7,10 +7,16 @@ import waitress
 from flask import Flask, Response, request
 
 import settings
-from limiter import Decision, Limit, Limiter, RedisDownError
+from connection import Connection
+from errors import RedisDownError
+from limiter import Decision, Limit, Limiter
 
 app = Flask(__name__)
-limiter = Limiter(settings.REDIS_URL, settings.REDIS_CLUSTER, settings.REDIS_TIMEOUT_MS)
+limiter = Limiter(
+    Connection(
+        settings.REDIS_URL, settings.REDIS_CLUSTER, settings.SENTINELS, settings.REDIS_TIMEOUT_MS
+    )
+)
 
 
 def api_limits(caller: str) -> list[Limit]:
