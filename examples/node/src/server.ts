@@ -2,10 +2,12 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import express, { type RequestHandler } from "express";
-import { connect, type Decision, type Limit, RedisDownError } from "./limiter.js";
+import { connect } from "./connection.js";
+import { RedisDownError } from "./errors.js";
+import { type Decision, type Limit, Limiter } from "./limiter.js";
 import * as settings from "./settings.js";
 
-const limiter = await connect(settings.redisUrl, settings.redisCluster, settings.redisTimeoutMs);
+const limiter = new Limiter(await connect(settings.redis));
 
 function apiLimits(caller: string): Limit[] {
   // The braces are a hash tag: one caller's keys share a cluster slot.

@@ -2,23 +2,31 @@
 
 const { env } = process;
 
-function choice(name: string, fallback: string, other: string): string {
-  const value = env[name] ?? fallback;
-  if (value !== fallback && value !== other) {
-    throw new Error(`${name} must be ${fallback} or ${other}`);
-  }
+function choice(name: string, ...choices: string[]): string {
+  const value = env[name] ?? choices[0];
+  if (!choices.includes(value)) throw new Error(`${name} must be ${choices.join(" or ")}`);
   return value;
 }
 
 export const listenHost = env.LISTEN_HOST || "127.0.0.1";
 export const listenPort = Number(env.LISTEN_PORT ?? 8080);
-export const redisUrl = env.REDIS_URL ?? "redis://127.0.0.1:6390";
-export const redisCluster = choice("REDIS_MODE", "standalone", "cluster") === "cluster";
-export const redisTimeoutMs = Number(env.REDIS_TIMEOUT_MS ?? 250);
 export const allowWhenDown = choice("WHEN_REDIS_DOWN", "deny", "allow") === "allow";
 export const apiRule = env.API_RULE ?? "token 10 1/s";
 export const reportRule = env.REPORT_RULE ?? "sliding 2 1m";
 
-if (!Number.isInteger(redisTimeoutMs) || redisTimeoutMs <= 0) {
+const mode = choice("REDIS_MODE", "standalone", "cluster", "sentinel");
+const sentinels = {
+  addresses: (env.SENTINEL_ADDRESSES ?? "127.0.0.1:26379").split(","),
+  name: env.SENTINEL_SERVICE ?? "mymaster",
+  password: env.SENTINEL_PASSWORD,
+};
+export const redis = {
+  url: env.REDIS_URL ?? "redis://127.0.0.1:6390",
+  cluster: mode === "cluster",
+  sentinels: mode === "sentinel" ? sentinels : undefined,
+  timeoutMs: Number(env.REDIS_TIMEOUT_MS ?? 250),
+};
+
+if (!Number.isInteger(redis.timeoutMs) || redis.timeoutMs <= 0) {
   throw new Error("REDIS_TIMEOUT_MS must be a whole number above 0");
 }
