@@ -11,10 +11,11 @@ import (
 )
 
 func main() {
-	limiter, err := newLimiter(redisURL, redisCluster, redisTimeout)
+	client, err := newClient()
 	if err != nil {
 		log.Fatal(err)
 	}
+	limiter := limiter{client, redisTimeout}
 	// Later on, a wrong address would pass for an outage.
 	if _, err := limiter.peek(reportLimits("startup")); err != nil {
 		log.Fatal(err)
@@ -50,7 +51,7 @@ func limited(limiter limiter, limitsOf func(string) []limit, next http.Handler) 
 			}
 			// Leaky and MAXWAIT rules admit with a wait.
 			time.Sleep(time.Duration(decision.waitMs) * time.Millisecond)
-		case isOutage(err):
+		case kindOf(err) != fault:
 			log.Printf("Redis is down: %v", err)
 			if !allowWhenDown {
 				w.Header().Set("Retry-After", "1")

@@ -5,7 +5,9 @@ import (
 	"log"
 	"net"
 	"os"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -13,21 +15,29 @@ import (
 var (
 	listenAddress = net.JoinHostPort(env("LISTEN_HOST", "127.0.0.1"), env("LISTEN_PORT", "8080"))
 	redisURL      = env("REDIS_URL", "redis://127.0.0.1:6390")
-	redisCluster  = choice("REDIS_MODE", "standalone", "cluster") == "cluster"
+	redisMode     = choice("REDIS_MODE", "standalone", "cluster", "sentinel")
 	redisTimeout  = milliseconds("REDIS_TIMEOUT_MS", "250")
 	allowWhenDown = choice("WHEN_REDIS_DOWN", "deny", "allow") == "allow"
 	apiRule       = env("API_RULE", "token 10 1/s")
 	reportRule    = env("REPORT_RULE", "sliding 2 1m")
+
+	sentinelAddresses = list("SENTINEL_ADDRESSES", "127.0.0.1:26379")
+	sentinelService   = env("SENTINEL_SERVICE", "mymaster")
+	sentinelPassword  = env("SENTINEL_PASSWORD", "")
 )
 
 func env(name, fallback string) string {
 	return cmp.Or(os.Getenv(name), fallback)
 }
 
-func choice(name, fallback, other string) string {
-	value := env(name, fallback)
-	if value != fallback && value != other {
-		log.Fatalf("%s must be %s or %s", name, fallback, other)
+func list(name, fallback string) []string {
+	return strings.Fields(strings.ReplaceAll(env(name, fallback), ",", " "))
+}
+
+func choice(name string, choices ...string) string {
+	value := env(name, choices[0])
+	if !slices.Contains(choices, value) {
+		log.Fatalf("%s must be %s", name, strings.Join(choices, " or "))
 	}
 	return value
 }
