@@ -1,6 +1,9 @@
 //! An HTTP service that limits each caller.
 
+mod connection;
+mod errors;
 mod limiter;
+mod servers;
 mod settings;
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
@@ -12,7 +15,10 @@ use axum::response::{IntoResponse, Response};
 use axum::{Router, routing::get};
 use tokio::net::TcpListener;
 
-use limiter::{Decision, Limit, Limiter, is_outage};
+use connection::Connection;
+use errors::{Kind, kind_of};
+use limiter::{Decision, Limit, Limiter};
+use servers::Servers;
 use settings::Settings;
 
 struct App {
@@ -26,12 +32,12 @@ type Caller = ConnectInfo<SocketAddr>;
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn Error>> {
     let settings = Settings::from_env()?;
-    let limiter = Limiter::connect(
+    let servers = Servers::new(
         &settings.redis_url,
-        settings.redis_cluster,
+        &settings.redis_mode,
         settings.redis_timeout,
-    )
-    .await?;
+    )?;
+    let limiter = Limiter(Connection::open(servers).await?);
     let app = App { settings, limiter };
     // A missing module or an unknown rule stops the service here.
     app.limiter
@@ -89,7 +95,7 @@ impl App {
             Ok(decision) => {
                 (StatusCode::TOO_MANY_REQUESTS, rate_limit_headers(&decision)).into_response()
             }
-            Err(error) if is_outage(&error) => {
+            Err(error) if kind_of(&error) != Kind::Fault => {
                 eprintln!("Redis is down: {error}");
                 if self.settings.allow_when_down {
                     return body.into_response();
