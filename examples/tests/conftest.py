@@ -1,17 +1,10 @@
-import sys
 from contextlib import ExitStack
 
 import pytest
 
-from processes import EXAMPLES, Process, free_port
+from fleet import SERVICES, Fleet, service
+from proxied_site import Site
 from redis_servers import RedisServer, form_cluster
-
-SERVICES = {
-    "python": [sys.executable, EXAMPLES / "python/server.py"],
-    "node": ["node", EXAMPLES / "node/dist/server.js"],
-    "go": [EXAMPLES / "go/service"],
-    "rust": [EXAMPLES / "rust/target/debug/redis-rl-example"],
-}
 
 
 @pytest.fixture
@@ -39,25 +32,22 @@ def cluster(run, tmp_path):
     return nodes
 
 
+@pytest.fixture
+def site(run, tmp_path, mode):
+    return Site(run, tmp_path, mode)
+
+
 @pytest.fixture(params=SERVICES)
 def service_for(request, tmp_path):
     """Describes each language's service in turn, without starting it."""
-
-    def service_for(redis, **settings):
-        port = free_port()
-        # Windows outlast any test, and a busy machine does not pass for an outage.
-        defaults = {
-            "LISTEN_PORT": str(port),
-            "REDIS_URL": redis.url,
-            "REDIS_TIMEOUT_MS": "20000",
-            "API_RULE": "fixed 3 1h",
-            "REPORT_RULE": "fixed 1 2h",
-        }
-        return Process(SERVICES[request.param], port, tmp_path, defaults | settings)
-
-    return service_for
+    return lambda redis, **settings: service(request.param, tmp_path, redis, settings)
 
 
 @pytest.fixture
 def serve(run, service_for):
     return lambda redis, **settings: run(service_for(redis, **settings))
+
+
+@pytest.fixture
+def serve_all(run, tmp_path):
+    return lambda redis, **settings: run(Fleet(tmp_path, redis, settings))

@@ -3,6 +3,7 @@
 import http.client
 import os
 import random
+import signal
 import socket
 import subprocess
 import time
@@ -14,7 +15,10 @@ LOOPBACK = "127.0.0.1"
 PATIENCE_SECONDS = 60
 
 # Below the kernel's ephemeral range, so a stopped server's port is still free for its restart.
-_unused_ports = random.sample(range(20_000, 32_000), 12_000)
+# Each of pytest-xdist's workers has its own share.
+_worker = int(os.getenv("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+_ports = range(20_000 + _worker, 32_000, int(os.getenv("PYTEST_XDIST_WORKER_COUNT", "1")))
+_unused_ports = random.sample(_ports, len(_ports))
 
 
 def free_port():
@@ -47,7 +51,7 @@ class Process:
     def __init__(self, command, port, directory, environment=None):
         self.port = port
         self.address = f"{LOOPBACK}:{port}"
-        self._command = [str(word) for word in command]
+        self.command = list(command)
         self._directory = directory
         self._environment = {**os.environ, **(environment or {})}
         self._log = directory / f"{port}.log"
@@ -55,7 +59,11 @@ class Process:
     def launch(self):
         with self._log.open("a") as log:
             self.child = subprocess.Popen(
-                self._command, cwd=self._directory, env=self._environment, stdout=log, stderr=log
+                list(map(str, self.command)),
+                cwd=self._directory,
+                env=self._environment,
+                stdout=log,
+                stderr=log,
             )
 
     def start(self):
@@ -65,6 +73,12 @@ class Process:
     def stop(self):
         self.child.kill()
         self.child.wait()
+
+    def freeze(self):
+        self.child.send_signal(signal.SIGSTOP)
+
+    def thaw(self):
+        self.child.send_signal(signal.SIGCONT)
 
     def log(self):
         return self._log.read_text()
@@ -79,6 +93,10 @@ class Process:
             return Reply(response.status, response.headers, response.read().decode())
         finally:
             connection.close()
+
+    def first_decision(self, path, caller):
+        """The first status that is not an outage's."""
+        return wait_until(lambda: (status := self.get(path, caller).status) != 503 and status)
 
     def _is_listening(self):
         assert self.child.poll() is None, self.log()

@@ -1,9 +1,15 @@
 """Each client's cluster mode, on three primaries."""
 
+import time
+
+import pytest
+
+from fleet import SERVICES, Traffic, everywhere
 from processes import LOOPBACK, wait_until
 from redis_servers import PASSWORD, SLOTS, RedisServer, wait_for_cluster
 
 CALLERS = [f"127.0.0.{host}" for host in range(1, 13)]
+IMPATIENT = {"REDIS_MODE": "cluster", "REDIS_TIMEOUT_MS": "1000"}
 
 
 def slot_of(caller, cluster):
@@ -15,9 +21,24 @@ def a_caller_for_each_node(cluster):
     return [by_node[index] for index in range(len(cluster))]
 
 
-def first_decision(service, path, caller):
-    """The first status that is not an outage's."""
-    return wait_until(lambda: (status := service.get(path, caller).status) != 503 and status)
+def statuses(fleet, caller, path="/"):
+    return fleet.each(lambda service, _: service.get(path, caller).status)
+
+
+def first_decisions(fleet, caller, path="/"):
+    return fleet.each(lambda service, _: service.first_decision(path, caller))
+
+
+@pytest.fixture
+def add_node(cluster, run, tmp_path):
+    def add_node():
+        node = run(RedisServer(tmp_path, cluster=True))
+        node.meet(cluster)
+        wait_until(lambda: all(peer.knows(node) and node.knows(peer) for peer in cluster))
+        wait_for_cluster([node], "ok")
+        return node
+
+    return add_node
 
 
 def test_calls_go_straight_to_the_node_that_owns_their_keys(serve, cluster):
@@ -36,62 +57,70 @@ def test_calls_go_straight_to_the_node_that_owns_their_keys(serve, cluster):
         assert "cmdstat_command|getkeys" not in commands
 
 
-def test_a_lost_primary_is_an_outage_until_it_is_back(serve, cluster):
-    service = serve(cluster[0], REDIS_MODE="cluster", REDIS_TIMEOUT_MS="2000", API_RULE="unlimited")
+def test_a_lost_primary_is_an_outage_until_it_is_back(serve_all, cluster):
+    fleet = serve_all(cluster[0], **IMPATIENT, API_RULE="unlimited")
     lost, *survivors = cluster
     callers = a_caller_for_each_node(cluster)
 
-    def statuses():
-        return [service.get(caller=caller).status for caller in callers]
-
-    def set_node_timeout(milliseconds):
-        for node in survivors:
-            node.call("CONFIG SET", "cluster-node-timeout", milliseconds)
-
     lost.stop()
-    assert service.get(caller=callers[0]).status == 503
+    assert statuses(fleet, callers[0]) == everywhere(503)
+    assert first_decisions(fleet, callers[1]) == everywhere(200)
 
-    set_node_timeout(500)
+    for node in survivors:
+        node.call("CONFIG SET", "cluster-node-timeout", 500)
     wait_for_cluster(survivors, "fail")
-    assert statuses() == [503] * 3  # The survivors answer CLUSTERDOWN.
+    for caller in callers:
+        assert statuses(fleet, caller) == everywhere(503)  # The survivors answer CLUSTERDOWN.
 
     lost.start()
     wait_for_cluster(cluster, "ok")
-    wait_until(lambda: statuses() == [200] * 3)
+    for caller in callers:
+        assert first_decisions(fleet, caller) == everywhere(200)
 
 
-def test_a_promoted_replica_is_found_and_spent_quota_stays_spent(serve, cluster, run, tmp_path):
-    primary = cluster[0]
-    caller, *_ = a_caller_for_each_node(cluster)
-    replica = run(RedisServer(tmp_path, cluster=True))
-    replica.meet(cluster)
-    wait_for_cluster([replica], "ok")
+@pytest.mark.parametrize("fate", ["retired", "killed", "frozen"])
+def test_a_promoted_replica_is_found_within_five_seconds(serve_all, cluster, add_node, fate):
+    primary, replica = cluster[0], add_node()
+    callers = a_caller_for_each_node(cluster)
     replica.call("CLUSTER REPLICATE", primary.cluster_id())
-    service = serve(primary, REDIS_MODE="cluster", REDIS_TIMEOUT_MS="2000", API_RULE="fixed 1 1h")
-    first_decision(service, "/", caller)
-    wait_until(lambda: replica.call("DBSIZE") == 1)
+    wait_until(lambda: all(node.knows(replica, "slave") for node in cluster))
+    for node in (*cluster, replica):
+        node.sign_answers()
+    # The one node that the services were told of is the one that goes.
+    fleet = serve_all(primary, **IMPATIENT, API_RULE="signed")
+    first_decisions(fleet, callers[0], "/report")
+    wait_until(lambda: replica.call("DBSIZE") == 2)
 
-    primary.stop()
-    replica.call("CLUSTER FAILOVER", "TAKEOVER")
-    assert first_decision(service, "/", caller) == 429
+    with Traffic(fleet, callers) as traffic:
+        traffic.seconds_to_reach(primary, since=0)
+        if fate == "retired":
+            replica.call("CLUSTER FAILOVER")
+        else:
+            primary.stop() if fate == "killed" else primary.freeze()
+            time.sleep(2)  # The services look for a successor before there is one.
+            replica.call("CLUSTER FAILOVER", "TAKEOVER")
+        wait_until(lambda: replica.call("ROLE")[0] == "master")
+        seconds = traffic.seconds_to_reach(replica, since=time.monotonic())
+    print("Seconds to follow:", seconds)
+    assert max(seconds.values()) < 5
+    assert first_decisions(fleet, callers[0], "/report") == everywhere(429)
 
 
-def test_a_slot_on_the_move_is_an_outage_for_several_keys_until_it_arrives(serve, cluster):
-    source, bystander, target = cluster
+def test_a_slot_is_limited_all_the_way_to_a_new_node(serve_all, cluster, add_node):
+    source = cluster[0]
     caller, *_ = a_caller_for_each_node(cluster)
     slot = slot_of(caller, cluster)
-    service = serve(source, REDIS_MODE="cluster", REDIS_TIMEOUT_MS="2000")
-    first_decision(service, "/report", caller)
-
-    def migrate(key):
-        source.call("MIGRATE", LOOPBACK, target.port, key, 0, 60_000, "AUTH", PASSWORD)
+    fleet = serve_all(source, REDIS_MODE="cluster", API_RULE="fixed 100 1h")
+    key = f"rl:{{{caller}}}:api"
+    target = add_node()
 
     target.call("CLUSTER SETSLOT", slot, "IMPORTING", source.cluster_id())
+    assert statuses(fleet, caller) == everywhere(200)
     source.call("CLUSTER SETSLOT", slot, "MIGRATING", target.cluster_id())
-    migrate(f"rl:{{{caller}}}:api")
-    assert service.get("/report", caller).status == 503  # Redis answers TRYAGAIN.
-
-    migrate(f"rl:{{{caller}}}:report")
-    for node in (target, source, bystander):
+    assert statuses(fleet, caller) == everywhere(200)
+    source.call("MIGRATE", LOOPBACK, target.port, key, 0, 60_000, "AUTH", PASSWORD)
+    assert statuses(fleet, caller) == everywhere(200)  # The source answers ASK.
+    for node in (target, *cluster):
         node.call("CLUSTER SETSLOT", slot, "NODE", target.cluster_id())
-    assert first_decision(service, "/report", caller) == 429
+    assert statuses(fleet, caller) == everywhere(200)  # The source answers MOVED.
+    assert target.usage(key) == 4 * len(SERVICES)

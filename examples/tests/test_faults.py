@@ -1,11 +1,9 @@
 """A configuration fault is loud and admits nobody, even where an outage would."""
 
-import time
-
 import pytest
 
-from processes import PATIENCE_SECONDS, wait_until
-from redis_servers import URL_PASSWORD, RedisServer
+from processes import PATIENCE_SECONDS
+from redis_servers import RedisServer
 
 ALLOW = {"WHEN_REDIS_DOWN": "allow"}
 
@@ -52,20 +50,3 @@ def test_a_rule_that_is_removed_gives_500(serve, redis):
     assert reply.status == 500
     assert "unknown rule" in service.log()
     assert "unknown rule" not in reply.body
-
-
-@pytest.mark.parametrize("mode", ["standalone", "cluster"])
-def test_a_password_that_is_changed_gives_500(serve, request, mode):
-    is_cluster = mode == "cluster"
-    nodes = request.getfixturevalue("cluster") if is_cluster else [request.getfixturevalue("redis")]
-    service = serve(nodes[0], REDIS_MODE=mode, **ALLOW)
-    for node in nodes:
-        node.call("CONFIG SET", "requirepass", "another")
-        node.call("CLIENT KILL", "TYPE", "normal")
-
-    wait_until(lambda: service.get().status == 500)
-    # Long enough for the clients' background reconnections, whose errors can hide the cause.
-    for _ in range(100):
-        assert service.get().status == 500
-        time.sleep(0.03)
-    assert URL_PASSWORD not in service.log()

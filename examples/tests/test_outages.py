@@ -1,11 +1,12 @@
 """What a caller sees while Redis is down, and after."""
 
-import signal
 import time
 
 import pytest
 
+from fleet import everywhere
 from processes import wait_until
+from proxied_site import MODES
 
 
 @pytest.mark.parametrize(
@@ -36,11 +37,19 @@ def test_a_frozen_redis_times_out_and_the_call_is_not_sent_again(serve, redis):
         replies.append(service.get())
         return replies[-1]
 
-    redis.child.send_signal(signal.SIGSTOP)
+    redis.freeze()
     started = time.monotonic()
     assert ask().status == 503
     assert 1.9 < time.monotonic() - started < 15
 
-    redis.child.send_signal(signal.SIGCONT)
+    redis.thaw()
     wait_until(lambda: ask().status == 200)
     assert int(replies[-1].headers["X-RateLimit-Remaining"]) >= 100 - len(replies)
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_connection_that_closed_while_idle_costs_no_request(serve_all, site):
+    fleet = serve_all(site, **site.settings)
+    site.redis.call("CLIENT KILL", "TYPE", "normal")
+    time.sleep(3)
+    assert fleet.outcomes() == everywhere("decision")
