@@ -82,8 +82,10 @@ impl Connection {
         loop {
             stale |= timeout(CHECK_PERIOD, self.broken.notified()).await.is_ok();
             let link = self.link().await;
-            stale |= link.is_closed().await;
-            if let Ok(named) = self.servers.primaries(Some(link)).await {
+            stale = stale || link.is_closed().await;
+            if let Ok(named) = self.servers.primaries(Some(link)).await
+                && !named.is_empty()
+            {
                 stale |= named != primaries;
                 primaries = named;
             }

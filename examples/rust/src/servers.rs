@@ -5,7 +5,7 @@ use std::time::Duration;
 use redis::aio::MultiplexedConnection;
 use redis::sentinel::{Sentinel, SentinelNodeConnectionInfo};
 use redis::{AsyncConnectionConfig, Client, Cmd, ConnectionInfo, FromRedisValue};
-use redis::{IntoConnectionInfo, RedisConnectionInfo, RedisResult};
+use redis::{ErrorKind, IntoConnectionInfo, RedisConnectionInfo, RedisResult};
 use redis::{cluster::ClusterClient, cluster_async::ClusterConnection};
 use tokio::sync::Mutex;
 
@@ -94,8 +94,9 @@ impl Servers {
         let nodes: String = link.send(redis::cmd("CLUSTER").arg("NODES")).await?;
         let rows = nodes.lines().map(|row| row.split(' ').collect::<Vec<_>>());
         let mut primaries: Vec<_> = rows
-            .filter(|fields| fields.len() > 8) // It has slots.
+            .filter(|fields| fields.len() > 8 && !fields[2].ends_with("fail")) // Live, with slots.
             .filter_map(|fields| Some(fields[1].split_once('@')?.0.to_owned()))
+            .filter(|address| !address.starts_with(':')) // A lone node does not know its own.
             .collect();
         primaries.sort();
         Ok(primaries)
@@ -105,6 +106,10 @@ impl Servers {
         if !self.cluster {
             return Ok(Link::Node(self.open_node(&primaries[0]).await?));
         }
+        // The cluster client would hide a refused password, and stall every shard for a frozen one.
+        for address in primaries {
+            self.open_node(address).await?;
+        }
         let login = self.first.redis_settings();
         let nodes = primaries.iter().map(|address| node(address, login));
         let cluster = ClusterClient::builder(nodes.collect::<RedisResult<Vec<_>>>()?)
@@ -112,17 +117,17 @@ impl Servers {
             .retries(0)
             .connection_timeout(self.timeout)
             .response_timeout(self.timeout);
-        let opened = cluster.build()?.get_async_connection().await;
-        // The cluster client reports a refused password as a lost connection.
-        if opened.is_err() {
-            self.open_node(&primaries[0]).await?;
-        }
-        opened.map(Link::Cluster)
+        let cluster = cluster.build()?.get_async_connection().await?;
+        Ok(Link::Cluster(cluster))
     }
 
     pub async fn open_node(&self, address: &str) -> RedisResult<MultiplexedConnection> {
         let config = AsyncConnectionConfig::new().set_response_timeout(Some(self.timeout));
-        let client = Client::open(node(address, self.first.redis_settings())?)?;
+        let client = if address == self.first.addr().to_string() {
+            Client::open(self.first.clone())? // It may be a Unix socket.
+        } else {
+            Client::open(node(address, self.first.redis_settings())?)?
+        };
         client
             .get_multiplexed_async_connection_with_config(&config)
             .await
@@ -130,6 +135,14 @@ impl Servers {
 }
 
 fn node(address: &str, login: &RedisConnectionInfo) -> RedisResult<ConnectionInfo> {
-    let node = format!("redis://{}", address.trim()).into_connection_info()?;
+    let (host, port) = address.trim().rsplit_once(':').unwrap_or_default();
+    let port = port.parse().map_err(|_| {
+        (
+            ErrorKind::InvalidClientConfig,
+            "not host:port",
+            address.to_owned(),
+        )
+    })?;
+    let node = (host.trim_matches(['[', ']']), port).into_connection_info()?;
     Ok(node.set_redis_settings(login.clone()))
 }
