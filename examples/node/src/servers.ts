@@ -18,12 +18,16 @@ export interface Sentinels {
 
 // A broken link is replaced whole, so that no call waits in it to be counted later.
 const socket = { reconnectStrategy: false } as const;
-// Calls to a frozen server must not fill the memory.
-const commandsQueueMaxLength = 10_000;
+const options = {
+  // Calls to a frozen server must not fill the memory.
+  commandsQueueMaxLength: 10_000,
+  // Their handshake fails on a URL with an IPv6 address.
+  maintNotifications: "disabled",
+} as const;
 
 export async function openNode(url: string, signal: AbortSignal): Promise<Link> {
   // Every error also fails a call, which reports it.
-  const client = createClient({ url, socket, commandsQueueMaxLength }).on("error", () => {});
+  const client = createClient({ url, socket, ...options }).on("error", () => {});
   const close = () => client.destroy();
   await until(signal, client.connect()).catch((error: unknown) => {
     close();
@@ -48,7 +52,7 @@ export async function openCluster(urls: string[], timeoutMs: number): Promise<Li
       username: decodeURIComponent(username) || undefined,
       password: decodeURIComponent(password),
       socket: protocol === "rediss:" ? { ...socket, tls: true } : socket,
-      commandsQueueMaxLength,
+      ...options,
     },
     // Or one lost node would hold up the rest.
     minimizeConnections: true,
