@@ -3,7 +3,7 @@
 import pytest
 
 from processes import PATIENCE_SECONDS
-from redis_servers import RedisServer
+from redis_servers import RedisServer, Sentinel, sentinel_settings
 
 ALLOW = {"WHEN_REDIS_DOWN": "allow"}
 
@@ -28,6 +28,13 @@ def last_words(service):
 )
 def test_a_bad_setting_stops_the_start(service_for, redis, name, value, message):
     assert message in last_words(service_for(redis, **ALLOW | {name: value}))
+
+
+@pytest.mark.parametrize("name", ["SENTINEL_SERVICE", "SENTINEL_PASSWORD"])
+def test_a_bad_sentinel_setting_stops_the_start(service_for, redis, run, tmp_path, name):
+    settings = sentinel_settings([run(Sentinel(tmp_path, redis.port))]) | {name: "nonesuch"}
+    words = last_words(service_for(redis, **ALLOW | settings)).lower()
+    assert ("password" if "PASSWORD" in name else "master") in words
 
 
 def test_a_missing_module_stops_the_start(service_for, run, tmp_path):
