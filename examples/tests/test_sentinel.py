@@ -49,7 +49,8 @@ def test_the_new_primary_is_found_within_five_seconds(serve_all, run, tmp_path, 
     fleet = serve_all(primary, **settings)
     fleet.each(lambda service, caller: service.first_decision("/report", caller))
 
-    with Traffic(fleet, callers=[LOOPBACK] * 2) as traffic:
+    # One request at a time, or a growing pool would ask Sentinel by luck.
+    with Traffic(fleet, callers=[LOOPBACK]) as traffic:
         traffic.seconds_to_reach(primary, since=0)
         for sentinel in sentinels:
             sentinel.call("SENTINEL", "SET", SERVICE_NAME, "down-after-milliseconds", 1000)
