@@ -4,43 +4,18 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicI64};
 use std::thread;
 
-use harness::{Client, Server, Setup, command, eventually, text};
+use harness::{Client, Cluster, Server, Setup, command, eventually, text};
 use redis::cluster::ClusterClient;
+
+use crate::resharding::{move_key_by_key, move_slots};
 
 /// The slot of the hash tag `{b}`, which the first node starts with.
 const SLOT: u32 = 3300;
 const LIMIT: i64 = 2000;
 
 fn cluster() -> [Server; 3] {
-    let nodes = [(); 3].map(|()| Setup::with_module().cluster().start());
-    for (index, (node, slots)) in nodes
-        .iter()
-        .zip(["0 5460", "5461 10922", "10923 16383"])
-        .enumerate()
-    {
-        node.client()
-            .expect(&format!("CLUSTER ADDSLOTSRANGE {slots}"), "OK");
-        node.client()
-            .expect(&format!("CLUSTER SET-CONFIG-EPOCH {}", index + 1), "OK");
-    }
-    let bus = nodes[0]
-        .client()
-        .run("CONFIG GET cluster-port")
-        .replace("cluster-port ", "");
-    for node in &nodes[1..] {
-        node.client().expect(
-            &format!("CLUSTER MEET 127.0.0.1 {} {bus}", nodes[0].port),
-            "OK",
-        );
-    }
-    for node in &nodes {
-        eventually("the cluster is up", || {
-            node.client()
-                .run("CLUSTER INFO")
-                .contains("cluster_state:ok")
-        });
-    }
-    nodes
+    let nodes = Cluster::start(Setup::with_module()).nodes;
+    nodes.try_into().ok().unwrap()
 }
 
 /// Sends a command as a cluster client does, following redirects from the first node.
@@ -144,50 +119,11 @@ fn keys_route_and_a_cross_slot_take_is_refused_whole() {
 #[test]
 fn a_slot_moved_key_by_key_keeps_its_limits() {
     let nodes = cluster();
-    let [mut from, mut to, mut other] = nodes.each_ref().map(Server::client);
-    let (from_id, to_id) = (from.run("CLUSTER MYID"), to.run("CLUSTER MYID"));
-    admits_the_limit_while(&nodes, || {
-        to.expect(&format!("CLUSTER SETSLOT {SLOT} IMPORTING {from_id}"), "OK");
-        from.expect(&format!("CLUSTER SETSLOT {SLOT} MIGRATING {to_id}"), "OK");
-        eventually("every key has moved", || {
-            let key = from.run(&format!("CLUSTER GETKEYSINSLOT {SLOT} 1"));
-            key.is_empty() || {
-                from.expect(
-                    &format!("MIGRATE 127.0.0.1 {} {key} 0 30000", nodes[1].port),
-                    "OK",
-                );
-                false
-            }
-        });
-        for node in [&mut to, &mut from, &mut other] {
-            node.expect(&format!("CLUSTER SETSLOT {SLOT} NODE {to_id}"), "OK");
-        }
-    });
+    admits_the_limit_while(&nodes, || move_key_by_key(SLOT, &nodes, 0, 1));
 }
 
 #[test]
-fn a_slot_moved_atomically_keeps_its_limits_where_the_server_can() {
-    let probe = Server::start();
-    let knows = |name: &str| probe.client().run(&format!("COMMAND INFO cluster|{name}")) != "(nil)";
-    let (valkey, redis) = (knows("migrateslots"), knows("migration"));
-    if !valkey && !redis {
-        return;
-    }
+fn a_slot_moved_in_the_best_way_that_the_server_has_keeps_its_limits() {
     let nodes = cluster();
-    let [mut from, mut to, _] = nodes.each_ref().map(Server::client);
-    admits_the_limit_while(&nodes, || {
-        if valkey {
-            let to_id = to.run("CLUSTER MYID");
-            from.expect(
-                &format!("CLUSTER MIGRATESLOTS SLOTSRANGE {SLOT} {SLOT} NODE {to_id}"),
-                "OK",
-            );
-        } else {
-            let task = to.run(&format!("CLUSTER MIGRATION IMPORT {SLOT} {SLOT}"));
-            assert!(!task.starts_with("ERR"), "{task}");
-        }
-        eventually("the slot has a new owner", || {
-            from.run("EXISTS {b}vip").starts_with("MOVED")
-        });
-    });
+    admits_the_limit_while(&nodes, || move_slots(SLOT..=SLOT, &nodes, 0, 1));
 }

@@ -13,6 +13,7 @@ mod memory;
 mod metrics;
 mod persistence;
 mod replication;
+mod resharding;
 mod scripts;
 mod traffic;
 mod transcript;

@@ -5,6 +5,7 @@
 
 mod client;
 mod clock;
+mod cluster;
 mod paths;
 mod server;
 
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 
 pub use client::{Client, command, matches, text};
 pub use clock::Clock;
+pub use cluster::Cluster;
 pub use paths::{compile_c, module, program, root};
 pub use server::{Server, Setup};
 

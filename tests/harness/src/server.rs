@@ -51,6 +51,15 @@ impl Setup {
         ))
     }
 
+    /// A Sentinel that watches `primary` under the name `limits`, and acts alone.
+    pub fn sentinel_of(primary: &Server) -> Self {
+        let port = primary.port;
+        Self::default().config(&format!(
+            "sentinel monitor limits 127.0.0.1 {port} 1\n\
+             sentinel down-after-milliseconds limits 1000\nsentinel failover-timeout limits 5000"
+        ))
+    }
+
     #[track_caller]
     pub fn start(self) -> Server {
         self.try_start()
@@ -116,6 +125,13 @@ impl Server {
         String::from_utf8_lossy(&log).into()
     }
 
+    /// Sends a signal such as `STOP` or `CONT`.
+    pub fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.pid());
+        let sent = Command::new("sh").args(["-c", &kill]).status();
+        assert!(sent.is_ok_and(|status| status.success()), "{kill}");
+    }
+
     /// `kill -9`.
     pub fn kill(&mut self) {
         // Either call fails only if the process is already gone.
@@ -147,7 +163,8 @@ impl Server {
         let mut exited = false;
         eventually("the server is ready", || {
             exited = self.process.try_wait().is_ok_and(|status| status.is_some());
-            exited || self.log().contains("Ready to accept connections")
+            let log = self.log();
+            exited || log.contains("Ready to accept connections") || log.contains("+monitor")
         });
         if exited { Err(self.log()) } else { Ok(()) }
     }
@@ -165,7 +182,11 @@ impl Drop for Server {
 fn spawn(folder: &Path, clock: Option<&Clock>) -> Child {
     let log = File::create(folder.join("log")).expect("the log file");
     let mut server = Command::new(program("redis-server"));
-    server.arg(folder.join("redis.conf")).current_dir(folder);
+    let config = folder.join("redis.conf");
+    server.arg(&config).current_dir(folder);
+    if fs::read_to_string(config).is_ok_and(|lines| lines.contains("\nsentinel monitor ")) {
+        server.arg("--sentinel");
+    }
     server
         .stderr(log.try_clone().expect("the log file"))
         .stdout(log);
