@@ -34,12 +34,12 @@ pub fn top(call: &Call, state: &mut State) -> Result<(), Error> {
         .workspace
         .metrics
         .top
-        .most_denied(count as usize, now.ms);
+        .most_denied(count as usize, now.ms, |_| true);
     call.reply_array(keys.len());
     for (key, denials) in keys {
         call.reply_array(2);
-        call.reply_bytes(Some(&key));
-        call.reply_integer(denials.into());
+        call.reply_bytes(Some(key));
+        call.reply_integer(denials.try_into().unwrap_or(i64::MAX));
     }
     Ok(())
 }
