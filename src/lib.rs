@@ -3,6 +3,7 @@
 mod command;
 #[allow(unsafe_code)]
 mod host;
+mod keeper;
 mod metrics;
 mod rules;
 mod store;

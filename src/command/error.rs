@@ -5,11 +5,14 @@ use crate::metrics::Source;
 use crate::store::WrongType;
 use redis_rl_core::grammar::{Invalid, quoted};
 
+const UNKNOWN_RULE: &str = "ERR unknown rule";
+
 /// Boxed, so that a successful result stays small.
 pub struct Error(Box<(String, Option<Source>)>);
 
 impl Error {
-    fn new(message: String) -> Self {
+    /// `message` starts with its error code.
+    pub fn new(message: String) -> Self {
         Self(Box::new((message, None)))
     }
 
@@ -33,10 +36,19 @@ impl Error {
     #[cold]
     pub fn unknown_rule(name: &[u8]) -> Self {
         Self::new(format!(
-            "ERR unknown rule {}: use a name from rl.rules, or write the rule out in one \
+            "{UNKNOWN_RULE} {}: use a name that RL.RULES lists, or write the rule out in one \
              argument, such as \"sliding 100 1m\"",
             quoted(name)
         ))
+    }
+
+    pub fn is_unknown_rule(&self) -> bool {
+        self.message().starts_with(UNKNOWN_RULE)
+    }
+
+    /// In place of `unknown_rule`, where the name may be one that this node has not heard of yet.
+    pub fn rules_on_their_way() -> Self {
+        Self::new("TRYAGAIN this node may not have the latest stored rules yet".into())
     }
 
     /// Says which of a call's keys the faulty argument belongs to.

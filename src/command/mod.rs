@@ -1,18 +1,23 @@
 //! The commands: their table, thin handlers, and the path that the handlers share.
 
+mod dispatch;
+mod edits;
 mod error;
 mod keys;
 mod limits;
+mod listings;
 mod pipeline;
 mod reports;
 mod resolve;
+mod rulebook;
+mod scan;
 mod specs;
 mod state;
 mod throttle;
 
 use std::ffi::CStr;
 
-use crate::host::{CommandSpec, Context, InfoSection, Module, Running};
+use crate::host::{CommandSpec, Context, Event, InfoSection, Module, Running};
 
 pub struct RateLimits;
 
@@ -22,14 +27,23 @@ impl Module for RateLimits {
     const SETTING: &'static CStr = c"rules";
 
     fn propose_setting(running: Running, text: &[u8]) -> Result<(), String> {
-        let checked = state::with(running, |state| state.propose_rules(text));
+        let checked = state::with(running, |state| rulebook::propose(running, state, text));
         checked
             .and_then(|result| result)
             .map_err(|invalid| invalid.to_string())
     }
 
     fn apply_setting(context: Context) {
-        let _ = state::with(context.running(), state::State::apply_proposed_rules);
+        let running = context.running();
+        let _ = state::with(running, |state| rulebook::apply_proposed(running, state));
+    }
+
+    fn on(context: Context, event: Event) {
+        // An event from inside one of the module's commands is made up for at the next tick.
+        let _ = state::with(context.running(), |state| match event {
+            Event::Configured => reports::watch_eviction(context, state),
+            _ => rulebook::on_event(context, state, event),
+        });
     }
 
     fn info(running: Running, section: &InfoSection) {
@@ -38,6 +52,9 @@ impl Module for RateLimits {
     }
 
     fn release(running: Running) {
-        let _ = state::with(running, |state| *state = state::State::default());
+        let _ = state::with(running, |state| {
+            rulebook::release(running, state);
+            *state = state::State::default();
+        });
     }
 }

@@ -104,8 +104,12 @@ impl<'a> Call<'a> {
     }
 
     pub fn reply_ok(&self) {
+        self.reply_status(c"OK");
+    }
+
+    pub fn reply_status(&self, line: &CStr) {
         // SAFETY: the context is live, and the server copies the string.
-        unsafe { api!(RedisModule_ReplyWithSimpleString)(self.ctx, c"OK".as_ptr()) };
+        unsafe { api!(RedisModule_ReplyWithSimpleString)(self.ctx, line.as_ptr()) };
     }
 
     /// `message` starts with its error code.

@@ -69,6 +69,42 @@ impl<'a> Context<'a> {
         unsafe { api!(RedisModule_GetContextFlags)(self.raw) & flags as c_int != 0 }
     }
 
+    pub fn is_cluster(self) -> bool {
+        self.has_flag(raw::REDISMODULE_CTX_FLAGS_CLUSTER)
+    }
+
+    pub fn is_replica(self) -> bool {
+        self.has_flag(raw::REDISMODULE_CTX_FLAGS_SLAVE)
+    }
+
+    /// Whether this is a replica whose link to its primary is down.
+    pub fn is_cut_off(self) -> bool {
+        self.has_flag(raw::REDISMODULE_CTX_FLAGS_REPLICA_IS_STALE)
+    }
+
+    pub fn is_loading(self) -> bool {
+        self.has_flag(raw::REDISMODULE_CTX_FLAGS_LOADING | raw::REDISMODULE_CTX_FLAGS_ASYNC_LOADING)
+    }
+
+    /// Whether a transaction, a script or another module's command is running.
+    pub fn is_nested(self) -> bool {
+        self.has_flag(
+            raw::REDISMODULE_CTX_FLAGS_MULTI
+                | raw::REDISMODULE_CTX_FLAGS_LUA
+                | raw::REDISMODULE_CTX_FLAGS_DENY_BLOCKING,
+        )
+    }
+
+    /// Whether writes are paused, as during a failover. The server aborts if a module writes then.
+    pub fn is_paused(self) -> bool {
+        // SAFETY: the function takes nothing.
+        unsafe { api!(RedisModule_AvoidReplicaTraffic)() != 0 }
+    }
+
+    pub fn note(self, message: &str) {
+        log(Some(self), c"notice", message);
+    }
+
     pub fn warn(self, message: &str) {
         log(Some(self), c"warning", message);
     }

@@ -1,10 +1,11 @@
-//! A server string that the module keeps between calls.
+//! Server strings that the module makes.
 
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::Relaxed;
 
 use redis_module::raw;
 
+/// One that is kept between calls.
 pub struct HeldString(AtomicPtr<raw::RedisModuleString>);
 
 impl HeldString {
@@ -26,9 +27,29 @@ impl HeldString {
     pub fn clear(&self) {
         let old = self.0.swap(std::ptr::null_mut(), Relaxed);
         if !old.is_null() {
-            // SAFETY: this gives up the module's one reference. The server counts its own.
-            unsafe { api!(RedisModule_FreeString)(std::ptr::null_mut(), old) }
+            drop(OwnedString(old));
         }
+    }
+}
+
+/// One that is freed when it is dropped.
+#[repr(transparent)]
+pub struct OwnedString(*mut raw::RedisModuleString);
+
+impl OwnedString {
+    pub fn new(bytes: &[u8]) -> Self {
+        Self(create_string(bytes))
+    }
+
+    pub fn raw(&self) -> *mut raw::RedisModuleString {
+        self.0
+    }
+}
+
+impl Drop for OwnedString {
+    fn drop(&mut self) {
+        // SAFETY: this gives up the module's one reference. The server counts its own.
+        unsafe { api!(RedisModule_FreeString)(std::ptr::null_mut(), self.0) }
     }
 }
 

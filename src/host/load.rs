@@ -7,7 +7,7 @@ use super::call::Arg;
 use super::context::{Context, Running};
 use super::guard::guarded;
 use super::info::InfoSection;
-use super::module::Module;
+use super::module::{Event, Module};
 use super::{ERR, OK, events, replicate, setting, unload};
 
 /// Valkey's `HANDLE_ATOMIC_SLOT_MIGRATION`. Without it, Valkey 9 refuses `CLUSTER MIGRATESLOTS`.
@@ -109,7 +109,8 @@ fn register<M: Module>(context: Context, args: &[Arg]) -> Result<(), String> {
     register_commands::<M>(context, args)?;
     setting::register::<M>(context)?;
     unload::note_loading(context);
-    events::subscribe(context);
+    M::on(context, Event::ModuleLoaded);
+    events::subscribe::<M>(context);
     Ok(())
 }
 

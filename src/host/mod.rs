@@ -15,6 +15,9 @@ macro_rules! api {
     }};
 }
 
+mod acl;
+mod blocked;
+mod bus;
 mod call;
 mod context;
 mod events;
@@ -23,21 +26,27 @@ mod held;
 mod info;
 mod key;
 mod load;
+mod lookup;
 mod module;
 mod replicate;
+mod run;
 mod setting;
 mod shared;
 mod spec;
 mod text;
 mod unload;
 
+pub use blocked::Blocked;
+pub use bus::NodeId;
 pub use call::{Arg, Call};
 pub use context::{Context, Running};
 pub use info::InfoSection;
 pub use key::{Access, Contents, Deadline, Key};
 pub(crate) use load::export_module;
 pub use load::{on_load, on_unload};
-pub use module::Module;
+pub use lookup::Found;
+pub use module::{Event, Module};
+pub use run::{NotRun, Reply};
 pub use shared::Shared;
 pub use spec::{ArgKind, ArgSpec, CommandSpec, Entry, Handler, Keys};
 

@@ -2,9 +2,28 @@
 
 use std::ffi::CStr;
 
+use super::bus::NodeId;
 use super::context::{Context, Running};
 use super::info::InfoSection;
 use super::spec::CommandSpec;
+
+pub enum Event<'a> {
+    /// The module has been loaded, maybe into a server that has data.
+    ModuleLoaded,
+    /// The server has read a dump, an AOF, or all of its primary's data.
+    DataLoaded,
+    RoleChanged,
+    /// The server has started, or one of its settings has changed.
+    Configured,
+    /// It comes `hz` times a second, and after a flush or a swap of databases. Of all events, only
+    /// this one may write.
+    Tick,
+    /// From the module on another node of the cluster, or from another module there.
+    Message {
+        from: NodeId,
+        bytes: &'a [u8],
+    },
+}
 
 pub trait Module {
     const NAME: &'static CStr;
@@ -18,6 +37,8 @@ pub trait Module {
 
     /// Puts the value that was proposed last in force.
     fn apply_setting(context: Context);
+
+    fn on(context: Context, event: Event);
 
     fn info(running: Running, section: &InfoSection);
 

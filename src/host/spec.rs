@@ -24,6 +24,7 @@ pub struct CommandSpec {
     pub acl_categories: &'static CStr,
     pub keys: Keys,
     pub args: &'static [ArgSpec],
+    pub subcommands: &'static [CommandSpec],
     /// The argument of `loadmodule` that leaves this command's name to another module.
     pub left_out_by: Option<&'static str>,
 }
@@ -70,16 +71,23 @@ type RawHandler = unsafe extern "C" fn(
 ) -> c_int;
 
 pub struct Entry {
-    pub(super) name: &'static CStr,
-    function: RawHandler,
+    /// A subcommand's is `command|subcommand`.
+    pub name: &'static CStr,
+    function: Option<RawHandler>,
 }
 
 impl Entry {
     pub const fn of<H: Handler>() -> Self {
         Self {
             name: H::NAME,
-            function: enter::<H>,
+            function: Some(enter::<H>),
         }
+    }
+
+    /// A command that has only subcommands.
+    pub const fn container(name: &'static CStr) -> Self {
+        let function = None;
+        Self { name, function }
     }
 }
 
@@ -105,29 +113,44 @@ impl CommandSpec {
     /// Returns false if the command's name is taken.
     pub(super) fn register(&self, context: Context) -> Result<bool, String> {
         let (ctx, name) = (context.raw(), self.entry.name.as_ptr());
+        let (function, flags) = (self.entry.function, self.flags.as_ptr());
         let (first, last, step) = match self.keys {
             Keys::None => (0, 0, 0),
             Keys::Read { stride } | Keys::Write { stride } => {
                 stride.map_or((1, 1, 1), |step| (1, -1, step))
             }
         };
-        let function = Some(self.entry.function);
         // SAFETY: the context is that of `RedisModule_OnLoad`, and the server copies the strings.
-        if unsafe {
-            api!(RedisModule_CreateCommand)(
-                ctx,
-                name,
-                function,
-                self.flags.as_ptr(),
-                first,
-                last,
-                step,
-            )
-        } != OK
+        if unsafe { api!(RedisModule_CreateCommand)(ctx, name, function, flags, first, last, step) }
+            != OK
         {
             return Ok(false);
         }
+        self.describe(context)?;
+        for subcommand in self.subcommands {
+            let own_name = &subcommand.entry.name[self.entry.name.count_bytes() + 1..];
+            let (function, flags) = (subcommand.entry.function, subcommand.flags.as_ptr());
+            // SAFETY: as above, and the parent exists.
+            let status = unsafe {
+                let parent = api!(RedisModule_GetCommand)(ctx, name);
+                api!(RedisModule_CreateSubcommand)(
+                    parent,
+                    own_name.as_ptr(),
+                    function,
+                    flags,
+                    0,
+                    0,
+                    0,
+                )
+            };
+            assert_eq!(status, OK, "the subcommand is new, and its flags are known");
+            subcommand.describe(context)?;
+        }
+        Ok(true)
+    }
 
+    fn describe(&self, context: Context) -> Result<(), String> {
+        let (ctx, name) = (context.raw(), self.entry.name.as_ptr());
         let version = raw::RedisModuleCommandInfoVersion {
             version: 1,
             sizeof_historyentry: size_of::<raw::RedisModuleCommandHistoryEntry>(),
@@ -161,7 +184,7 @@ impl CommandSpec {
             api!(RedisModule_SetCommandInfo)(command, &info) == OK
                 && set_categories.is_none_or(|set| set(command, self.acl_categories.as_ptr()) == OK)
         };
-        described.then_some(true).ok_or_else(|| {
+        described.then_some(()).ok_or_else(|| {
             format!(
                 "the server refused the description of {:?}",
                 self.entry.name

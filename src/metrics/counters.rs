@@ -1,5 +1,6 @@
 //! Counts of decisions: in total, by algorithm and by named rule.
 
+use super::eviction::EvictionWatch;
 use super::top::TopKeys;
 use redis_rl_core::limiter::{Kind, Outcome};
 
@@ -50,6 +51,7 @@ pub struct Metrics {
     /// In the order of the rule table.
     pub by_rule: Vec<Counters>,
     pub top: TopKeys,
+    pub eviction: EvictionWatch,
 }
 
 impl Metrics {
@@ -74,6 +76,19 @@ impl Metrics {
             }
         }
         self.total.add(admitted, call);
+    }
+
+    /// Counts denials that an edge answered by itself.
+    pub fn tally(&mut self, source: Source, key: &[u8], denials: u64, now_ms: i64) {
+        // However much is reported, a counter keeps room for the denials of real calls.
+        let add = |counters: &mut Counters| {
+            counters.denied += denials.min((1_u64 << 62).saturating_sub(counters.denied));
+        };
+        self.update(source, add);
+        add(&mut self.total);
+        if denials > 0 {
+            self.top.add(key, denials, now_ms);
+        }
     }
 
     pub fn count_error(&mut self, source: Option<Source>) {

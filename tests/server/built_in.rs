@@ -149,6 +149,7 @@ fn acl_categories_are_set_where_the_server_has_them() {
     let mut ours = |category: &str| {
         let listed = client.run("COMMAND LIST FILTERBY MODULE rl");
         let mut names: Vec<_> = listed.split(' ').collect();
+        names.retain(|name| !name.contains('|'));
         names.retain(|name| {
             client
                 .run(&format!("COMMAND INFO {name}"))
@@ -159,10 +160,13 @@ fn acl_categories_are_set_where_the_server_has_them() {
     };
     if has_categories {
         assert_eq!(ours("@read"), "rl.info rl.peek");
-        assert_eq!(ours("@admin"), "rl.override rl.rules rl.top");
-        assert_eq!(ours("@write").split(' ').count(), 12);
+        assert_eq!(
+            ours("@admin"),
+            "rl.override rl.rule rl.rules rl.scan rl.top"
+        );
+        assert_eq!(ours("@write").split(' ').count(), 13);
     }
-    assert_eq!(ours(" readonly "), "rl.info rl.peek");
+    assert_eq!(ours(" readonly "), "rl.info rl.peek rl.scan");
 }
 
 #[test]

@@ -43,6 +43,14 @@ fn bad_rules_or_arguments_refuse_the_load_by_name() {
     client.expect("RL.TAKE k plan", "1 9 8 ...");
 }
 
+/// `redis.conf` warns of this, and can stop if a server ever shows a module every line.
+#[test]
+fn of_repeated_rules_lines_the_server_passes_on_only_the_last() {
+    let lines = "rl.rules \"a = nonsense\"\nrl.rules \"b = fixed 2 1m\"";
+    let server = Setup::with_module().config(lines).start();
+    server.client().expect("RL.RULES", "b fixed 2 1m");
+}
+
 #[test]
 fn renaming_a_command_that_writes_replicate_as_refuses_the_load() {
     for name in ["SET", "SETRANGE", "PEXPIREAT", "DEL"] {

@@ -71,17 +71,23 @@ fn the_reference_has_the_syntax_of_every_command_and_no_other() {
     let server = Server::start();
     let mut client = server.client();
     let names = client.run("COMMAND LIST FILTERBY MODULE rl");
-    let registered = names.split(' ').map(|name| {
-        let docs = client.send(&command(&format!("COMMAND DOCS {name}")));
-        format!(
-            "{} {}",
-            name.to_uppercase(),
-            syntax(field(&docs, name).unwrap(), " ")
-        )
-        .trim()
-        .to_owned()
-    });
-    let reference = fs::read_to_string(root().join("docs/commands.md")).unwrap();
+    let is_container = |name: &&str| names.contains(&format!("{name}|"));
+    let registered = names
+        .split(' ')
+        .filter(|name| !is_container(name))
+        .map(|name| {
+            let docs = client.send(&command(&format!("COMMAND DOCS {name}")));
+            format!(
+                "{} {}",
+                name.to_uppercase().replace('|', " "),
+                syntax(field(&docs, name).unwrap(), " ")
+            )
+            .trim()
+            .to_owned()
+        });
+    let reference = ["docs/commands.md", "docs/rules.md"]
+        .map(|page| fs::read_to_string(root().join(page)).unwrap())
+        .concat();
     let documented = blocks(&reference, "syntax")
         .flat_map(str::lines)
         .map(String::from);
@@ -125,6 +131,8 @@ fn the_application_acl_takes_but_does_not_operate() {
         "RL.RESET rl:a",
         "RL.ADAPT rl:a LOAD 0",
         "RL.RULES",
+        "RL.RULE SET api unlimited",
+        "RL.SCAN 0",
         "RL.TOP",
         "DEL rl:a",
         "RL.FIXED other 5 60",

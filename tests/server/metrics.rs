@@ -1,6 +1,6 @@
 //! `INFO rl` and `RL.TOP`.
 
-use harness::{Client, Server};
+use harness::{Client, Server, Setup};
 
 fn line(client: &mut Client, name: &str) -> String {
     client.info("rl", &format!("rl_{name}"))
@@ -59,9 +59,9 @@ fn calls_are_counted_in_total_by_algorithm_and_by_rule() {
 fn names_cannot_break_the_info_format() {
     let server = Server::start();
     let mut client = server.client();
-    client.expect("CONFIG SET rl.rules 'a:b,c#%é = fixed 1 1'", "OK");
-    client.expect("RL.TAKE k a:b,c#%é", "1 ...");
-    assert!(line(&mut client, "rule_a%3Ab%2Cc%23%25%C3%A9").starts_with("allowed=1,"));
+    client.expect("CONFIG SET rl.rules 'a:b,c%é = fixed 1 1'", "OK");
+    client.expect("RL.TAKE k a:b,c%é", "1 ...");
+    assert!(line(&mut client, "rule_a%3Ab%2Cc%25%C3%A9").starts_with("allowed=1,"));
 }
 
 #[test]
@@ -84,20 +84,77 @@ fn ten_thousand_rules_load_and_one_more_is_refused() {
 }
 
 #[test]
-fn top_keeps_fixed_memory_under_long_keys() {
-    let server = Server::start();
-    let mut client = server.client();
+fn top_cuts_long_keys_and_keeps_bounded_memory() {
+    let (_server, mut client, _clock) = Server::on_stopped_clock();
     client.expect("CONFIG SET slowlog-log-slower-than -1", "OK");
-    let mut used_after = |keys: std::ops::Range<u32>| {
-        for key in keys {
-            server.client().expect(
-                &format!("RL.FIXED {}{key} 0 1", "k".repeat(20_000)),
-                "0 ...",
-            );
-        }
+    let deny = "for n = ARGV[1], ARGV[2] do redis.call('RL.FIXED', ('k'):rep(2000) .. n, 0, 1) end";
+    let mut used_after = |first: u32, last: u32| {
+        client.expect(&format!("EVAL \"{deny}\" 0 {first} {last}"), "(nil)");
         client.info::<i64>("memory", "used_memory")
     };
-    let (before, after) = (used_after(0..10), used_after(10..500));
-    assert!(after - before < 200_000, "{} bytes more", after - before);
+    let (before, after) = (used_after(1, 6000), used_after(6001, 31_000));
+    assert!(after - before < 1_000_000, "{} bytes more", after - before);
     client.expect("RL.TOP 1", &format!("{}... 1", "k".repeat(256)));
+}
+
+#[test]
+fn top_shows_only_keys_that_the_caller_may_read() {
+    let server = Server::start();
+    let mut client = server.client();
+    for (key, denials) in [("theirs", 9), ("written", 8), ("mine:a", 2), ("mine:b", 1)] {
+        client.expect(&format!("RL.TALLY {key} 'fixed 1 1' {denials}"), "OK");
+    }
+    client.expect("ACL SETUSER ops on nopass +@all %R~mine:* %W~written", "OK");
+    client.expect("RL.TOP 1", "theirs 9");
+    client.expect("AUTH ops any", "OK");
+    client.expect("RL.TOP", "mine:a 2 mine:b 1");
+    client.expect("RL.TOP 1", "mine:a 2");
+    client.expect(
+        "EVAL \"return redis.call('RL.TOP')\" 0",
+        "mine:a 2 mine:b 1",
+    );
+    client.expect("RL.TALLY mine:a 'fixed 1 1' 1", "NOPERM ...");
+}
+
+#[test]
+fn a_tally_counts_as_denials_and_changes_no_key() {
+    let server = Server::start();
+    let mut client = server.client();
+    client.expect("CONFIG SET rl.rules 'api = token 5 1/d' maxmemory 1", "OK");
+    client.expect("RL.TALLY k api 40", "OK");
+    client.expect("RL.TALLY k 'fixed 1 1m' 2", "OK");
+    client.expect("RL.TALLY other api 0", "OK");
+    client.expect("RL.TALLY k typo 1", "ERR unknown rule...");
+    client.expect("RL.TALLY k api -1", "ERR invalid denials...");
+    assert_eq!(line(&mut client, "denied"), "42");
+    assert!(line(&mut client, "rule_api").contains(",denied=40,"));
+    assert!(line(&mut client, "algorithm_fixed").contains(",denied=2,"));
+    client.expect("RL.TOP", "k 42");
+    client.expect("DBSIZE", "0");
+
+    client.expect("CONFIG SET maxmemory 0", "OK");
+    let flood = "for _ = 1, 20000 do redis.call('RL.TALLY', 'k', 'api', '1e15') end";
+    client.expect(&format!("EVAL \"{flood}\" 0"), "(nil)");
+    client.expect("RL.TAKE k api 6", "0 ...");
+}
+
+#[test]
+fn an_evicting_policy_is_logged_once_for_each_change_and_shown() {
+    let server = Setup::with_module()
+        .config("maxmemory 1gb\nmaxmemory-policy volatile-lru")
+        .start();
+    let mut client = server.client();
+    for (setting, warnings, evictable) in [
+        ("timeout 500", 1, "1"),
+        ("maxmemory-policy volatile-lru", 1, "1"),
+        ("maxmemory-policy allkeys-lfu", 2, "1"),
+        ("maxmemory 0", 2, "0"),
+        ("maxmemory 2gb", 3, "1"),
+        ("maxmemory-policy noeviction", 3, "0"),
+    ] {
+        client.expect(&format!("CONFIG SET {setting}"), "OK");
+        let logged = server.log().matches("limits can be evicted").count();
+        assert_eq!(logged, warnings, "{setting}");
+        assert_eq!(line(&mut client, "evictable"), evictable, "{setting}");
+    }
 }

@@ -103,12 +103,12 @@ fn named_rules_survive_config_rewrite() {
     let mut server = Setup::with_module().start();
     let mut client = server.client();
     client.expect(
-        "CONFIG SET rl.rules 'Login = sliding 5 1m\n a\"b = token 200 100/s;'",
+        "CONFIG SET rl.rules 'Login = sliding 5 1m # \"why\"\n ab = token 200 100/s;'",
         "OK",
     );
     client.expect("CONFIG REWRITE", "OK");
     server.restart(None);
     server
         .client()
-        .expect("RL.RULES", "login sliding 5 1m a\"b token 200 100/s");
+        .expect("RL.RULES", "login sliding 5 1m ab token 200 100/s");
 }

@@ -35,11 +35,12 @@ fn a_shutdown_is_quiet() {
 }
 
 fn spend(client: &mut Client) {
-    client.expect("RL.TAKE k 'fixed 10 1d' 4", "1 10 6 ...");
+    client.expect("RL.RULE SET plan 'fixed 10 1d'", "1");
+    client.expect("RL.TAKE k plan 4", "1 10 6 ...");
 }
 
 fn expect_what_was_spent(client: &mut Client) {
-    client.expect("RL.PEEK k 'fixed 10 1d' 0", "1 10 6 ...");
+    client.expect("RL.PEEK k plan 0", "1 10 6 ...");
 }
 
 #[test]

@@ -12,7 +12,7 @@ macro_rules! entry {
             const NAME: &'static std::ffi::CStr = $name;
 
             fn run(call: &$crate::host::Call) {
-                $crate::command::state::dispatch(call, |call, state| $handler($($first,)? call, state));
+                $crate::command::dispatch::dispatch(call, Self::run, |call, state| $handler($($first,)? call, state));
             }
         }
         $crate::host::Entry::of::<Command>()
@@ -73,6 +73,7 @@ const fn command(
         acl_categories: c"write fast",
         keys: Keys::Write { stride: None },
         args,
+        subcommands: &[],
         left_out_by: None,
     }
 }

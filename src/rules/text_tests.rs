@@ -1,12 +1,13 @@
-//! The table of named rules.
+//! Texts of rules, and the table that they give.
 
 use redis_rl_core::grammar::RuleReader;
 
-use super::RuleTable;
+use super::{Book, RuleTable, parse};
 
 fn table(text: &str) -> Result<RuleTable, String> {
-    RuleTable::parse(text.as_bytes(), &mut RuleReader::default())
-        .map_err(|invalid| invalid.to_string())
+    let rules = parse(text.as_bytes(), &mut RuleReader::default());
+    let table = rules.map(|rules| RuleTable::new(&rules, &Book::default()));
+    table.map_err(|invalid| invalid.to_string())
 }
 
 #[test]
@@ -17,7 +18,11 @@ fn a_table_reads_the_same_however_it_is_laid_out() {
         "API=TOKEN 200 100/S;;Login=sliding  5\t1m;",
         "\r\nlogin = sliding 5 1m\r\napi = token 200 100/s\r\n",
         "\u{feff}login\u{a0}=\u{a0}sliding\u{a0}5 1m;\u{3000}api = token 200 100/s",
-        "login =\n  sliding 5 1m;\napi\n= token 200\n100/s",
+        "login =\n  sliding 5 1m;\napi = token 200\n\n\t100/s",
+        "login = sliding 5 1m\rapi = token 200 100/s\r",
+        "login = sliding 5 1m api = token 200 100/s",
+        "\u{feff}# Größen; a = fixed 1 1\nlogin = sliding 5 1m # it's 5; was 3\n#x\napi = token 200 100/s#",
+        "login = sliding 5 1m; api = token 200 100/s; #a = fixed 1 1; #b = fixed 1 1",
     ] {
         assert_eq!(digest(text), clean, "{text}");
     }
@@ -43,10 +48,44 @@ fn a_bad_table_names_the_rule_at_fault() {
             "rule 'a': COST is not part of a rule",
         ),
         ("a fixed 1 1", "invalid definition 'a fixed 1 1'"),
+        (
+            "'a' = fixed 1 1",
+            r"rule '\'a\'': a name cannot have a quote",
+        ),
+        (
+            "\"a = fixed 1 1\"",
+            r#"rule '\"a': a name cannot have a quote"#,
+        ),
+        (
+            "“a = fixed 1 1",
+            r"rule '\xe2\x80\x9ca': a name cannot have a quote",
+        ),
+        (
+            "a = fixed 1 1\nshadow b = fixed 1 1",
+            "rule 'shadow b': a name is one word",
+        ),
+        (
+            "a = fixed 1 1\nshadow\nb = fixed 1 1",
+            "invalid definition 'shadow'",
+        ),
+        ("\n  a = fixed 1 1\n  shadow", "invalid definition 'shadow'"),
+        ("a = fixed 1 1;\n  shadow", "invalid definition 'shadow'"),
+        ("#old = fixed 1 1; b = fixed 1 1", "invalid comment '#old"),
+        (
+            "a = fixed 1 1 # why; b = fixed 1 1\n",
+            "invalid comment '# why",
+        ),
+        ("a\0 \0=\0", "the text has zero bytes"),
     ] {
         let error = table(text).unwrap_err();
         assert!(error.starts_with(start), "{text}: {error}");
     }
+}
+
+#[test]
+fn a_fault_in_a_file_names_its_line() {
+    let error = table("# rules\r\na = fixed 1 1\r\nb = fixed\r\n  ten 1\r\n").unwrap_err();
+    assert!(error.ends_with("(line 3)"), "{error}");
 }
 
 #[test]
