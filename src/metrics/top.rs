@@ -1,4 +1,4 @@
-//! The most denied keys of about the last minute, in bounded memory.
+//! The most denied keys of about the last minute, in memory that is set aside at first use.
 //!
 //! Each tick has its own summary, by the Space-Saving method with evictions in batches. A key's
 //! `most` is a bound on its true denials. When the summary is full, the half with the lowest bounds
@@ -16,6 +16,9 @@ const KEPT: usize = 2500;
 
 /// Longer keys are told apart by all their bytes, but shown by this many.
 const SHOWN_LEN: usize = 256;
+
+/// The room that is set aside for each name. Only a flood of longer ones takes more.
+const USUAL_NAME_LEN: usize = 40;
 
 /// Counts cover the current tick and this many before it: 60 to 70 seconds.
 const PAST_TICKS: usize = 6;
@@ -38,11 +41,18 @@ struct Summary {
     floor: u64,
 }
 
+/// What is kept of a summary: at most `KEPT` entries.
+#[derive(Debug, Default)]
+struct Extract {
+    entries: Vec<(u64, Entry)>,
+    names: Vec<u8>,
+}
+
 #[derive(Debug, Default)]
 pub struct TopKeys {
     current: Summary,
     /// Newest first.
-    past: VecDeque<Summary>,
+    past: VecDeque<Extract>,
     tick_start_ms: i64,
     hasher: foldhash::fast::RandomState,
 }
@@ -74,15 +84,19 @@ impl TopKeys {
         is_shown: impl Fn(&[u8]) -> bool,
     ) -> Vec<(&[u8], u64)> {
         self.advance(now_ms);
-        let summaries = || self.past.iter().chain([&self.current]);
         let mut totals = HashMap::<u64, (&[u8], u64)>::default();
-        totals.reserve(summaries().map(|summary| summary.entries.len()).sum());
-        for summary in summaries() {
-            for (&hash, entry) in &summary.entries {
-                let (_, total) = totals
-                    .entry(hash)
-                    .or_insert((entry.name(&summary.names), 0));
-                *total = total.saturating_add(entry.seen);
+        let past_len: usize = self.past.iter().map(|tick| tick.entries.len()).sum();
+        totals.reserve(past_len + self.current.entries.len());
+        let mut merge = |hash, entry: &Entry, names| {
+            let (_, total) = totals.entry(hash).or_insert((entry.name(names), 0));
+            *total = total.saturating_add(entry.seen);
+        };
+        for (hash, entry) in &self.current.entries {
+            merge(*hash, entry, &self.current.names);
+        }
+        for tick in &self.past {
+            for (hash, entry) in &tick.entries {
+                merge(*hash, entry, &tick.names);
             }
         }
         let mut keys: Vec<_> = totals.into_values().collect();
@@ -103,11 +117,8 @@ impl TopKeys {
         let ticks = (tick_start_ms - self.tick_start_ms).abs() / TICK_MS;
         self.tick_start_ms = tick_start_ms;
         for _ in 0..ticks.min(PAST_TICKS as i64 + 1) {
-            let mut ended = std::mem::take(&mut self.current);
-            ended.evict();
-            ended.entries.shrink_to_fit();
-            ended.names.shrink_to_fit();
-            self.past.push_front(ended);
+            self.past.push_front(self.current.drain());
+            self.current.floor = 0;
         }
         self.past.truncate(PAST_TICKS);
     }
@@ -134,32 +145,40 @@ impl Summary {
         self.entries.insert(hash, entry);
     }
 
-    /// Leaves at most `KEPT` keys.
     #[cold]
     fn evict(&mut self) {
-        if self.entries.len() <= KEPT {
-            return;
+        let kept = self.drain();
+        self.entries.extend(kept.entries);
+        self.names.extend(kept.names);
+    }
+
+    /// Empties the summary, raises its floor, and returns the keys above that. To remove keys one by
+    /// one would leave tombstones, which slow every search.
+    fn drain(&mut self) -> Extract {
+        if self.entries.len() > KEPT {
+            let bounds = self.entries.values().map(|entry| Reverse(entry.most));
+            self.floor = bounds.collect::<Vec<_>>().select_nth_unstable(KEPT).1.0;
         }
-        let bounds = self.entries.values().map(|entry| Reverse(entry.most));
-        let Reverse(floor) = *bounds.collect::<Vec<_>>().select_nth_unstable(KEPT).1;
-        self.floor = floor;
-        // To remove entries one by one would leave tombstones, which slow every search.
-        let entries = self.entries.iter().map(|(&hash, &entry)| (hash, entry));
-        let kept: Vec<_> = entries.filter(|(_, entry)| entry.most > floor).collect();
-        self.entries.clear();
-        let fresh = Vec::with_capacity(self.names.len());
-        let old_names = std::mem::replace(&mut self.names, fresh);
-        for (hash, entry) in kept {
-            let name_start = self.names.len() as u32;
-            self.names.extend_from_slice(entry.name(&old_names));
-            self.entries.insert(
+        let mut kept = Extract {
+            entries: Vec::with_capacity(KEPT),
+            names: Vec::with_capacity(KEPT * USUAL_NAME_LEN),
+        };
+        for (&hash, &entry) in self.entries.iter().filter(|(_, e)| e.most > self.floor) {
+            let name_start = kept.names.len() as u32;
+            kept.names.extend_from_slice(entry.name(&self.names));
+            kept.entries.push((
                 hash,
                 Entry {
                     name_start,
                     ..entry
                 },
-            );
+            ));
         }
+        kept.names.shrink_to(KEPT * USUAL_NAME_LEN);
+        self.entries.clear();
+        self.entries.reserve(2 * KEPT);
+        self.names = Vec::with_capacity(2 * KEPT * USUAL_NAME_LEN);
+        kept
     }
 }
 
