@@ -32,7 +32,7 @@ for field, value in redis.call("INFO", "rl"):gmatch("\n(rl_[^:]+):([^\r]*)") do
     end
   elseif kind == "algorithm" then
     add_group(kind, name, value)
-  elseif field == "rl_rules" or field == "rl_rules_digest" then
+  elseif field:find("^rl_rules") or field == "rl_evictable" then
     add(field, value)
   else
     add(field .. "_total", value)
