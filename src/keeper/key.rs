@@ -159,6 +159,19 @@ impl ReservedKey {
     }
 }
 
+/// In a cluster, a transaction or script can reach only the keys of its own slot.
+pub fn is_in_reach(context: Context) -> bool {
+    !(context.is_loading() || context.is_cluster() && context.is_nested())
+}
+
+pub fn claims_more_than(context: Context, stamp: Stamp) -> bool {
+    let is_newer = |found: Found| match found {
+        Found::String { bytes, .. } => Value::open(bytes).is_ok_and(|value| value.stamp() > stamp),
+        Found::Missing | Found::Other => false,
+    };
+    context.in_first_database(|| context.read_own(NAME.as_bytes(), is_newer))
+}
+
 /// Whether this node of a cluster could write the key now. While its slot moves, that is true of
 /// one node at most. Setting no bytes changes nothing.
 pub fn probe(context: Context) -> Result<(), NotRun> {

@@ -40,9 +40,11 @@ impl Keeper {
         &self.book
     }
 
-    /// Takes the key's book if it is newer.
+    /// Takes the key's book if it is newer. If not, this takes no time, however long the book is.
     pub fn catch_up(&mut self, context: Context, reader: &mut RuleReader) {
-        self.read_key(context, Prefer::Newer, reader);
+        if key::is_in_reach(context) && key::claims_more_than(context, self.book.stamp()) {
+            self.read_key(context, Prefer::Newer, reader);
+        }
     }
 
     /// A replica that has loaded its primary's data takes its rules too, even if they are older or
@@ -206,7 +208,7 @@ impl Keeper {
         prefer: Prefer,
         reader: &mut RuleReader,
     ) -> Option<Held> {
-        if context.is_loading() || (context.is_cluster() && context.is_nested()) {
+        if !key::is_in_reach(context) {
             return None;
         }
         let before = self.book.stamp();
