@@ -155,15 +155,27 @@ impl Summary {
     /// Empties the summary, raises its floor, and returns the keys above that. To remove keys one by
     /// one would leave tombstones, which slow every search.
     fn drain(&mut self) -> Extract {
+        let mut above: Vec<_> = Vec::with_capacity(self.entries.len());
         if self.entries.len() > KEPT {
-            let bounds = self.entries.values().map(|entry| Reverse(entry.most));
-            self.floor = bounds.collect::<Vec<_>>().select_nth_unstable(KEPT).1.0;
+            // Every key is above the floor, and in a flood nearly all are only just above it.
+            self.floor = self.floor.saturating_add(1);
+        }
+        above.extend(
+            self.entries
+                .iter()
+                .filter(|(_, entry)| entry.most > self.floor),
+        );
+        if above.len() > KEPT {
+            let (_, (_, first_out), _) =
+                above.select_nth_unstable_by_key(KEPT, |(_, e)| Reverse(e.most));
+            self.floor = first_out.most;
+            above.retain(|(_, entry)| entry.most > self.floor);
         }
         let mut kept = Extract {
             entries: Vec::with_capacity(KEPT),
             names: Vec::with_capacity(KEPT * USUAL_NAME_LEN),
         };
-        for (&hash, &entry) in self.entries.iter().filter(|(_, e)| e.most > self.floor) {
+        for (&hash, &entry) in above {
             let name_start = kept.names.len() as u32;
             kept.names.extend_from_slice(entry.name(&self.names));
             kept.entries.push((
