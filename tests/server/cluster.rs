@@ -119,11 +119,13 @@ fn keys_route_and_a_cross_slot_take_is_refused_whole() {
 #[test]
 fn a_slot_moved_key_by_key_keeps_its_limits() {
     let nodes = cluster();
-    admits_the_limit_while(&nodes, || move_key_by_key(SLOT, &nodes, 0, 1));
+    admits_the_limit_while(&nodes, || {
+        move_key_by_key(&(SLOT..=SLOT), &nodes[0], &nodes[1])
+    });
 }
 
 #[test]
 fn a_slot_moved_in_the_best_way_that_the_server_has_keeps_its_limits() {
     let nodes = cluster();
-    admits_the_limit_while(&nodes, || move_slots(SLOT..=SLOT, &nodes, 0, 1));
+    admits_the_limit_while(&nodes, || move_slots(&(SLOT..=SLOT), &nodes[0], &nodes[1]));
 }

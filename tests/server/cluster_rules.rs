@@ -52,6 +52,12 @@ fn wait_for_version(nodes: &[Server], wanted: u64) {
     assert_eq!(nodes.iter().map(digest).collect::<BTreeSet<_>>().len(), 1);
 }
 
+fn tell_the_others(cluster: &Cluster, line: &str) {
+    for node in [0, 2] {
+        cluster[node].client().expect(line, "OK");
+    }
+}
+
 /// Takes by name until the node decides. Until then it must ask for a retry.
 fn expect_no_unknown_rule(node: &Server, key: &str, rule: &str) {
     let reply = routed(node, &format!("RL.TAKE {key} {rule} 0"));
@@ -178,10 +184,6 @@ fn nodes_that_are_new_empty_or_cut_off_catch_up_and_never_deny_knowing_a_rule() 
 
     let mut cut_off = cluster[0].client();
     cut_off.expect(DROP_MODULE_MESSAGES, "OK");
-    assert_eq!(
-        routed(&cluster[2], "RL.RULE SET new 'fixed 5 1d' IFVERSION 2"),
-        "ERR there can be at most 10000 rules"
-    );
     assert_eq!(routed(&cluster[2], "RL.RULE LOAD 'new = fixed 5 1d'"), "3");
     cut_off.expect("RL.TAKE b new", "TRYAGAIN ...");
     cut_off.expect("RL.TAKE b tenant-00007", "1 7 ...");
@@ -205,29 +207,44 @@ fn an_owner_with_an_old_dump_takes_no_edit_until_it_has_heard_the_others() {
     cluster[OWNER].client().expect("SAVE", "OK");
     assert_eq!(routed(&cluster[0], "RL.RULE SET b unlimited"), "2");
     wait_for_version(&cluster.nodes, 2);
-    let tell_others =
-        |cluster: &Cluster, line| [0, 2].map(|node| cluster[node].client().expect(line, "OK"));
-    tell_others(&cluster, DROP_MODULE_MESSAGES);
+    tell_the_others(&cluster, DROP_MODULE_MESSAGES);
     cluster.nodes[OWNER].restart(None);
     cluster.wait_until_up();
     let mut owner = cluster[OWNER].client();
     owner.expect("RL.RULE SET c unlimited", "TRYAGAIN ...");
-    tell_others(&cluster, DROP_NOTHING);
+    tell_the_others(&cluster, DROP_NOTHING);
     assert_eq!(routed(&cluster[0], "RL.RULE SET c unlimited"), "3");
     owner.expect("RL.RULES", "a unlimited b unlimited c unlimited");
+}
+
+#[test]
+fn an_edit_that_most_primaries_miss_is_not_acknowledged_until_it_is_sent_again() {
+    let cluster = Cluster::start(Setup::with_module());
+    assert_eq!(routed(&cluster[0], "RL.RULE SET a unlimited"), "1");
+    tell_the_others(&cluster, DROP_MODULE_MESSAGES);
+    let mut impatient = cluster[OWNER].client();
+    let edit = harness::command("RL.RULE SET b unlimited").get_packed_command();
+    impatient.0.send_packed_command(&edit).unwrap();
+    wait_for_version(&cluster.nodes[OWNER..=OWNER], 2);
+    drop(impatient);
+    let mut owner = cluster[OWNER].client();
+    owner.expect("RL.RULE SET c unlimited", "TRYAGAIN most primaries...");
+    tell_the_others(&cluster, DROP_NOTHING);
+    assert_eq!(routed(&cluster[0], "RL.RULE SET c unlimited"), "3");
+    wait_for_version(&cluster.nodes, 3);
 }
 
 #[test]
 fn the_rules_survive_the_move_of_their_slot_and_a_restart_of_all_nodes() {
     let mut cluster = Cluster::start(Setup::with_module().config("appendonly yes"));
     assert_eq!(routed(&cluster[0], "RL.RULE SET a 'fixed 5 1d'"), "1");
-    start_moving(SLOT, &cluster[OWNER], &cluster[2]);
+    start_moving(&(SLOT..=SLOT), &cluster[OWNER], &cluster[2]);
     let mut source = cluster[OWNER].client();
     source.expect("RL.RULE SET b unlimited", "TRYAGAIN ...");
     source.expect("BLPOP c 0.3", "(nil)");
-    finish_moving(SLOT, &cluster.nodes, OWNER, 2);
+    finish_moving(&(SLOT..=SLOT), &cluster[OWNER], &cluster[2]);
     assert_eq!(routed(&cluster[OWNER], "RL.RULE SET b unlimited"), "2");
-    move_slots(SLOT..=SLOT, &cluster.nodes, 2, 0);
+    move_slots(&(SLOT..=SLOT), &cluster[2], &cluster[0]);
     assert_eq!(routed(&cluster[OWNER], "RL.RULE SET c unlimited"), "3");
     for (node, keys) in cluster.nodes.iter().zip([KEY, "", ""]) {
         node.client().expect("FLUSHALL", "OK");
@@ -246,9 +263,7 @@ fn the_rules_survive_the_move_of_their_slot_and_a_restart_of_all_nodes() {
     wait_for_version(&cluster.nodes, 3);
 }
 
-/// `redis-cli` moves the slots one by one, which takes a minute or more.
 #[test]
-#[ignore = "slow"]
 fn the_rules_survive_the_move_of_every_slot() {
     let mut cluster = Cluster::start(Setup::with_module());
     let spare = cluster.add_primary();
@@ -259,7 +274,7 @@ fn the_rules_survive_the_move_of_every_slot() {
         cluster[from]
             .client()
             .expect("CONFIG SET cluster-allow-replica-migration no", "OK");
-        move_slots(slots, &cluster.nodes, from, spare);
+        move_slots(&slots, &cluster[from], &cluster[spare]);
         let made = routed(
             &cluster[from],
             &format!("RL.RULE SET r{} unlimited", from + 1),

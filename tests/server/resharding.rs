@@ -2,66 +2,87 @@
 
 use std::ops::RangeInclusive;
 
-use harness::{Server, eventually};
+use harness::{Client, Server, command, eventually, text};
+use redis::Value;
 
-/// As `redis-cli --cluster reshard` does.
-pub fn move_key_by_key(slot: u32, nodes: &[Server], from: usize, to: usize) {
-    start_moving(slot, &nodes[from], &nodes[to]);
-    finish_moving(slot, nodes, from, to);
+type Slots = RangeInclusive<u32>;
+
+/// Sends `CLUSTER <before> <slot> <after>` for each slot, and returns the replies.
+fn for_each_slot(node: &mut Client, before: &str, slots: &Slots, after: &str) -> Vec<Value> {
+    let mut lines = redis::pipe();
+    for slot in slots.clone() {
+        lines.add_command(command(&format!("CLUSTER {before} {slot} {after}")));
+    }
+    lines.query(&mut node.0).unwrap()
 }
 
-/// Leaves the slot's keys at the target, and the slot with the source.
-pub fn start_moving(slot: u32, source: &Server, target: &Server) {
+fn id(node: &Server) -> String {
+    node.client().run("CLUSTER MYID")
+}
+
+/// As `redis-cli --cluster reshard` does.
+pub fn move_key_by_key(slots: &Slots, source: &Server, target: &Server) {
+    start_moving(slots, source, target);
+    finish_moving(slots, source, target);
+}
+
+/// Leaves the slots' keys at the target, and the slots with the source.
+pub fn start_moving(slots: &Slots, source: &Server, target: &Server) {
     let (mut from, mut to) = (source.client(), target.client());
-    let (from_id, to_id) = (from.run("CLUSTER MYID"), to.run("CLUSTER MYID"));
-    to.expect(&format!("CLUSTER SETSLOT {slot} IMPORTING {from_id}"), "OK");
-    from.expect(&format!("CLUSTER SETSLOT {slot} MIGRATING {to_id}"), "OK");
+    for_each_slot(
+        &mut to,
+        "SETSLOT",
+        slots,
+        &format!("IMPORTING {}", id(source)),
+    );
+    for_each_slot(
+        &mut from,
+        "SETSLOT",
+        slots,
+        &format!("MIGRATING {}", id(target)),
+    );
     eventually("every key has moved", || {
-        let key = from.run(&format!("CLUSTER GETKEYSINSLOT {slot} 1"));
-        if !key.is_empty() {
-            let port = target.port;
-            from.expect(&format!("MIGRATE 127.0.0.1 {port} {key} 0 30000"), "OK");
-        }
-        key.is_empty()
+        let keys = for_each_slot(&mut from, "GETKEYSINSLOT", slots, "1");
+        let key = keys.iter().map(text).find(|key| !key.is_empty());
+        let migrate = |key| format!("MIGRATE 127.0.0.1 {} {key} 0 30000", target.port);
+        key.map(|key| from.expect(&migrate(key), "OK")).is_none()
     });
 }
 
-pub fn finish_moving(slot: u32, nodes: &[Server], from: usize, to: usize) {
-    let line = format!(
-        "CLUSTER SETSLOT {slot} NODE {}",
-        nodes[to].client().run("CLUSTER MYID")
-    );
-    for node in [to, from] {
-        nodes[node].client().expect(&line, "OK");
+pub fn finish_moving(slots: &Slots, source: &Server, target: &Server) {
+    for node in [target, source] {
+        for_each_slot(
+            &mut node.client(),
+            "SETSLOT",
+            slots,
+            &format!("NODE {}", id(target)),
+        );
     }
 }
 
 /// Atomically on Redis 8 and Valkey 9, and else key by key.
-pub fn move_slots(slots: RangeInclusive<u32>, nodes: &[Server], from: usize, to: usize) {
-    let (mut source, mut target) = (nodes[from].client(), nodes[to].client());
-    let (range, to_id) = (
-        format!("{} {}", slots.start(), slots.end()),
-        target.run("CLUSTER MYID"),
-    );
-    let server = source.run("INFO server");
+pub fn move_slots(slots: &Slots, source: &Server, target: &Server) {
+    let (mut from, to_id) = (source.client(), id(target));
+    let range = format!("{} {}", slots.start(), slots.end());
+    let server = from.run("INFO server");
     if server.contains("valkey_version:") {
-        let migrate = format!("CLUSTER MIGRATESLOTS SLOTSRANGE {range} NODE {to_id}");
-        source.expect(&migrate, "OK");
+        from.expect(
+            &format!("CLUSTER MIGRATESLOTS SLOTSRANGE {range} NODE {to_id}"),
+            "OK",
+        );
     } else if server.contains("redis_version:7.") {
-        return slots.for_each(|slot| move_key_by_key(slot, nodes, from, to));
+        move_key_by_key(slots, source, target);
     } else {
-        let task = target.run(&format!("CLUSTER MIGRATION IMPORT {range}"));
+        let task = target
+            .client()
+            .run(&format!("CLUSTER MIGRATION IMPORT {range}"));
         assert!(!task.starts_with("ERR"), "{task}");
     }
-    let before = source.run("CLUSTER MYID");
     eventually("the slots have a new owner", || {
-        let ranges: Vec<Vec<redis::Value>> = redis::cmd("CLUSTER")
-            .arg("SLOTS")
-            .query(&mut source.0)
-            .unwrap();
-        ranges.iter().all(|range| {
-            let [first, last] = [0, 1].map(|at| harness::text(&range[at]).parse::<u32>().unwrap());
-            !(first..=last).contains(slots.start()) || !harness::text(&range[2]).contains(&before)
+        let ranges: Vec<Vec<Value>> = command("CLUSTER SLOTS").query(&mut from.0).unwrap();
+        ranges.iter().any(|range| {
+            let [first, last] = [0, 1].map(|at| text(&range[at]).parse::<u32>().unwrap());
+            (first..=last).contains(slots.start()) && text(&range[2]).contains(&to_id)
         })
     });
 }
