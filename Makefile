@@ -47,8 +47,8 @@ lint:
 # Needs nightly Rust and `cargo install --locked cargo-fuzz`. The golden values seed the decoder.
 fuzz:
 	mkdir -p fuzz/corpus/state
-	grep -o '"\\xffRL.*"' tests/scripts/format-1.txt | tr -d '"' | while read -r value; do \
-	    env printf "step$$value" > "fuzz/corpus/state/golden-$$((n += 1))"; done
+	grep -ho '"\\xffRL.*"' tests/scripts/format-*.txt | tr -d '"' | while read -r value; do \
+	    env printf "fourstep$$value" > "fuzz/corpus/state/golden-$$((n += 1))"; done
 	cargo +nightly fuzz run rule -- -max_total_time=$(FUZZ_SECONDS) -dict=fuzz/words.dict
 	cargo +nightly fuzz run state -- -max_total_time=$(FUZZ_SECONDS)
 

@@ -77,7 +77,7 @@ pub fn scale(call: &Call, state: &mut State) -> Result<(), Error> {
         let advice = "use FOR duration, as in FOR 10m";
         return Err(Invalid::argument("option", call.args[3].bytes(), advice).into());
     }
-    let length_ms = value::duration_ms("FOR", call.args[4].bytes())? as u64;
+    let length_ms = value::duration("FOR", call.args[4].bytes())?.0 as u64;
     begin(call, state)?;
     if state.rules.get(&name).is_none() {
         return Err(Invalid::argument("name", &name, "use one that RL.RULES lists").into());
@@ -216,5 +216,5 @@ fn percent(typed: &[u8]) -> Result<u64, Invalid> {
 }
 
 fn now_ms(call: &Call) -> u64 {
-    Now::from_micros(call.now_us()).ms as u64
+    Now::from_micros(call.now_us()).ms.0 as u64
 }

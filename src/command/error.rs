@@ -2,7 +2,6 @@
 
 use crate::host::{Arg, Call};
 use crate::metrics::Source;
-use crate::store::WrongType;
 use redis_rl_core::grammar::{Invalid, quoted};
 
 const UNKNOWN_RULE: &str = "ERR unknown rule";
@@ -14,14 +13,6 @@ impl Error {
     /// `message` starts with its error code.
     pub fn new(message: String) -> Self {
         Self(Box::new((message, None)))
-    }
-
-    #[cold]
-    pub fn wrong_type(key: &Arg, held: WrongType) -> Self {
-        Self::new(format!(
-            "WRONGTYPE key {} holds {held}",
-            quoted(key.bytes())
-        ))
     }
 
     /// Starts like the server's own arity error, which clients recognise.

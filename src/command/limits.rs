@@ -1,70 +1,80 @@
-//! The commands that take, charge and refund.
+//! The commands that take from, charge or refund one key.
 
-use std::borrow::Cow;
-use std::hash::BuildHasher;
-
-use arrayvec::ArrayVec;
+use redis_rl_core::grammar::{Invalid, is, value};
+use redis_rl_core::{Action, Answer, Kind, Limit, Millis, Now, Origin, Transaction};
 
 use super::error::Error;
-use super::pipeline::{self, Origin, Purpose, Request};
-use super::resolve::resolve;
-use super::state::{State, Workspace};
-use crate::host::{Arg, Call};
-use crate::metrics::Source;
-use crate::rules::RuleTable;
-use redis_rl_core::grammar::{Invalid, RuleReader, is, parse_call, quoted, value};
-use redis_rl_core::limiter::{self, Answer, Kind, Limiter, Rule};
+use super::resolve::{IfUnknown, Request};
+use super::state::State;
+use super::{faults, many, reply};
+use crate::host::{Access, Arg, Call, KeyRing};
+use crate::metrics::{Metrics, Source};
+use crate::store::RedisStore;
 
-const MAX_KEYS: usize = 64;
+/// A transaction on the call's first key.
+pub struct OneKey<'s> {
+    pub ring: &'s mut KeyRing,
+    pub core: &'s mut redis_rl_core::Workspace,
+    pub metrics: &'s mut Metrics,
+    /// Where the named rule's counters are.
+    pub counters: Option<usize>,
+}
 
 /// `RL.FIXED`, `RL.SLIDING`, `RL.TOKEN` and `RL.LEAKY`.
 #[inline(always)]
-pub fn limit(kind: Kind, call: &Call, state: &mut State) -> Result<(), Error> {
+pub fn limit(kind: Kind, call: &Call, State { workspace, .. }: &mut State) -> Result<(), Error> {
     let words = call.args[1..].iter().map(Arg::bytes);
-    let mut rule = Rule::UNLIMITED;
-    let cost = parse_call(kind, words, &mut state.workspace.reader.zones, &mut rule)
-        .map_err(|invalid| Error::from(invalid).charged_to(Source { kind, rule: None }))?;
-    let request = Request {
-        key: &call.args[0],
-        rule: Cow::Borrowed(&rule),
+    let (part, units) = workspace
+        .calls
+        .read(kind, words)
+        .map_err(|invalid| refused_words(call, kind, invalid))?;
+    let limit = Limit {
+        key: 0,
+        parts: std::slice::from_ref(part),
         origin: Origin::Inline,
-        units: cost.unwrap_or(1),
+        scale: None,
+        units,
     };
-    let answer = take_one(call, &mut state.workspace, &request, Purpose::Decide)?;
-    reply(call, answer, None);
+    let one = OneKey {
+        ring: &mut workspace.ring,
+        core: &mut workspace.core,
+        metrics: &mut workspace.metrics,
+        counters: None,
+    };
+    reply::answer(call, one.take(call, &limit)?, None);
     Ok(())
+}
+
+/// A window's command has two arguments only if its second is a rate.
+#[cold]
+fn refused_words(call: &Call, kind: Kind, invalid: Invalid) -> Error {
+    match call.args {
+        [_, limit] if !value::has_period(limit.bytes()) => Error::arity(call, "key limit window"),
+        _ => Error::from(invalid).charged_to(Source { kind, rule: None }),
+    }
 }
 
 /// `RL.TAKE` and `RL.PEEK`.
-pub fn take(purpose: Purpose, call: &Call, state: &mut State) -> Result<(), Error> {
-    let State { rules, workspace } = state;
-    let (answer, position) = match call.args.len() {
-        2 | 3 => {
-            let request = request(call.args, "cost", rules, &mut workspace.reader)?;
-            (take_one(call, workspace, &request, purpose)?, 0)
-        }
-        _ => take_many(call, state, purpose)?,
-    };
-    reply(call, answer, Some(position));
-    Ok(())
+#[inline(always)]
+pub fn take(action: Action, call: &Call, state: &mut State) -> Result<(), Error> {
+    match call.args.len() {
+        2 | 3 => by_rule(call, state, "cost", action),
+        _ => many::take(action == Action::Peek, call, state),
+    }
 }
 
 pub fn take_up_to(call: &Call, state: &mut State) -> Result<(), Error> {
-    with_one(call, state, "max", Purpose::Decide, |limiter, max| {
-        Ok(limiter.take_up_to(max))
-    })
+    by_rule(call, state, "max", Action::TakeUpTo)
 }
 
 pub fn charge(call: &Call, state: &mut State) -> Result<(), Error> {
-    with_one(call, state, "units", Purpose::Adjust, |limiter, units| {
-        Ok(limiter.charge(units))
-    })
+    by_rule(call, state, "units", Action::Charge)
 }
 
 pub fn refund(call: &Call, state: &mut State) -> Result<(), Error> {
-    let ago_ms = match &call.args[3..] {
-        [] => 0,
-        [option, ago] if is(option.bytes(), "ago") => value::elapsed_ms("AGO", ago.bytes())?,
+    let ago = match &call.args[3..] {
+        [] => Millis::ZERO,
+        [option, ago] if is(option.bytes(), "ago") => value::elapsed("AGO", ago.bytes())?,
         [option, ..] => {
             return Err(Invalid::argument(
                 "option",
@@ -74,149 +84,100 @@ pub fn refund(call: &Call, state: &mut State) -> Result<(), Error> {
             .into());
         }
     };
-    with_one(call, state, "units", Purpose::Adjust, |limiter, units| {
-        let refused =
-            || Invalid::new("a leaky rule cannot be refunded: its turns are already promised");
-        limiter.refund(units, ago_ms).ok_or_else(refused)
-    })
+    by_rule(call, state, "units", Action::Refund { ago })
 }
 
-/// The same path as for many keys, compiled for a batch of one.
-#[inline(never)]
-pub fn take_one<'a>(
-    call: &Call<'a>,
-    workspace: &mut Workspace,
-    request: &Request<'a>,
-    purpose: Purpose,
-) -> Result<Answer, Error> {
-    take_all::<1>(call, workspace, std::slice::from_ref(request), purpose).map(|(answer, _)| answer)
-}
-
-/// Not inlined, so that a single limit does not pay for this one's stack.
-#[inline(never)]
-fn take_many(call: &Call, state: &mut State, purpose: Purpose) -> Result<(Answer, usize), Error> {
-    let (triples, []) = call.args.as_chunks::<3>() else {
-        return Err(Error::arity(
-            call,
-            "key rule cost for each key, with the rule as one argument",
-        ));
-    };
-    if triples.len() > MAX_KEYS {
-        return Err(Invalid::new(format_args!(
-            "too many keys: {} given, and at most {MAX_KEYS} allowed",
-            triples.len()
-        ))
-        .into());
-    }
-    let mut requests = ArrayVec::<Request, MAX_KEYS>::new();
-    for triple in triples {
-        requests.push(request(
-            triple,
-            "cost",
-            &state.rules,
-            &mut state.workspace.reader,
-        )?);
-    }
-    refuse_repeated_keys(&requests)?;
-    take_all::<MAX_KEYS>(call, &mut state.workspace, &requests, purpose)
-}
-
+/// A command of the form `key rule [units]`.
 #[inline(always)]
-fn take_all<'a, const N: usize>(
-    call: &Call<'a>,
-    workspace: &mut Workspace,
-    requests: &[Request<'a>],
-    purpose: Purpose,
-) -> Result<(Answer, usize), Error> {
-    pipeline::run::<N>(call, workspace, requests, purpose, |limiters| {
-        Ok(limiter::take(limiters, |position| requests[position].units))
-    })
-}
-
-/// A command of the form `key rule units`.
-fn with_one(
+fn by_rule(
     call: &Call,
-    State { rules, workspace }: &mut State,
+    State {
+        rules, workspace, ..
+    }: &mut State,
     units_name: &str,
-    purpose: Purpose,
-    operation: impl FnOnce(&mut Limiter, u64) -> Result<Answer, Invalid>,
+    action: Action,
 ) -> Result<(), Error> {
-    let requests = [request(
+    workspace.reader.tidy();
+    let request = Request::read(
         call.args,
         units_name,
+        IfUnknown::Refuse,
         rules,
         &mut workspace.reader,
-    )?];
-    let (answer, _) =
-        pipeline::run::<1>(
-            call,
-            workspace,
-            &requests,
-            purpose,
-            |limiters| match operation(&mut limiters[0], requests[0].units) {
-                Ok(answer) => Ok((answer, 0)),
-                Err(invalid) => Err(Error::from(invalid).charged_to(requests[0].source())),
-            },
-        )?;
-    reply(call, answer, None);
-    Ok(())
-}
-
-/// Reads `key rule [units]`.
-#[inline(always)]
-fn request<'a>(
-    args: &'a [Arg],
-    units_name: &str,
-    rules: &'a RuleTable,
-    reader: &mut RuleReader,
-) -> Result<Request<'a>, Error> {
-    let key = &args[0];
-    let mut request = Request::new(
-        key,
-        resolve(args[1].bytes(), rules, reader).map_err(|error| error.at_key(key))?,
-        1,
+    )?;
+    let limit = request.limit(0, &workspace.reader);
+    let one = OneKey {
+        ring: &mut workspace.ring,
+        core: &mut workspace.core,
+        metrics: &mut workspace.metrics,
+        counters: request.counters(),
+    };
+    let answer = if action == Action::Take {
+        one.take(call, &limit)
+    } else {
+        one.act(call, &limit, action)
+    }?;
+    reply::answer(
+        call,
+        answer,
+        matches!(action, Action::Take | Action::Peek).then_some(0),
     );
-    if let Some(units) = args.get(2) {
-        let units = value::count(units_name, units.bytes());
-        request.units = units.map_err(|invalid| {
-            Error::from(invalid)
-                .at_key(key)
-                .charged_to(request.source())
-        })?;
-    }
-    Ok(request)
-}
-
-/// Compares hashes first, since the keys of one call tend to share a long prefix.
-fn refuse_repeated_keys(requests: &[Request]) -> Result<(), Invalid> {
-    let mut hashes = ArrayVec::<u64, MAX_KEYS>::new();
-    for request in requests {
-        let key = request.key.bytes();
-        let hash = foldhash::fast::FixedState::default().hash_one(key);
-        if hashes.contains(&hash)
-            && requests[..hashes.len()]
-                .iter()
-                .any(|other| other.key.bytes() == key)
-        {
-            return Err(Invalid::new(format_args!(
-                "key {} is repeated: give each limit its own key",
-                quoted(key)
-            )));
-        }
-        hashes.push(hash);
-    }
     Ok(())
 }
 
-#[inline(always)]
-fn reply(call: &Call, answer: Answer, position: Option<usize>) {
-    call.reply_array(5 + usize::from(position.is_some()));
-    call.reply_integer(answer.allowed as i64);
-    call.reply_integer(answer.limit as i64);
-    call.reply_integer(answer.remaining as i64);
-    call.reply_integer(answer.wait_ms);
-    call.reply_integer(answer.reset_ms);
-    if let Some(position) = position {
-        call.reply_integer(position as i64);
+impl OneKey<'_> {
+    /// `act`, compiled for its most common action.
+    #[inline(never)]
+    pub fn take(self, call: &Call, limit: &Limit) -> Result<Answer, Error> {
+        self.run(call, limit, Action::Take)
+    }
+
+    #[inline(never)]
+    pub fn act(self, call: &Call, limit: &Limit, action: Action) -> Result<Answer, Error> {
+        self.run(call, limit, action)
+    }
+
+    #[inline(always)]
+    fn run(self, call: &Call, limit: &Limit, action: Action) -> Result<Answer, Error> {
+        let (name, now) = (&call.args[0], Now::from_micros(call.now_us()));
+        let access = if action == Action::Peek {
+            Access::Read
+        } else {
+            Access::Write
+        };
+        let mut key = self.ring.open_one(call, name, access);
+        let store = &mut RedisStore {
+            call,
+            keys: std::slice::from_mut(&mut key),
+        };
+        let decided = Transaction {
+            store,
+            workspace: self.core,
+            now,
+        }
+        .one(&Limit { key: 0, ..*limit }, action);
+        key.close();
+        key.announce(call);
+
+        let source = |kind| Source {
+            kind,
+            rule: self.counters,
+        };
+        let decision = decided.map_err(|refusal| {
+            faults::in_limiter(refusal.fault, name).charged_to(source(limit.parts[0].kind()))
+        })?;
+        if matches!(action, Action::Take | Action::TakeUpTo) {
+            let units = if action == Action::Take {
+                limit.units
+            } else {
+                decision.answer.allowed
+            };
+            let counted = (source(decision.kind), decision.outcome, units, || {
+                name.bytes()
+            });
+            self.metrics
+                .count_call(!decision.outcome.denied, std::iter::once(counted), now.ms.0);
+        }
+        Ok(decision.answer)
     }
 }

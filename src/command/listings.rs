@@ -26,7 +26,7 @@ pub fn list(call: &Call, state: &mut State) -> Result<(), Error> {
     let now = Now::from_micros(call.now_us());
     call.reply_array(state.rules.rules().len());
     for rule in state.rules.rules() {
-        let scale = rule.scale.filter(|scale| scale.span.left_ms(now) > 0);
+        let scale = rule.scale.filter(|scale| !scale.span.is_over(now));
         let source = if rule.is_stored {
             "stored"
         } else {
@@ -40,7 +40,7 @@ pub fn list(call: &Call, state: &mut State) -> Result<(), Error> {
         number_field(
             call,
             "scale_ms",
-            scale.map_or(0, |s| s.span.left_ms(now) as u64),
+            scale.map_or(0, |s| s.span.left(now).0 as u64),
         );
     }
     Ok(())

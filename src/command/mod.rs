@@ -3,10 +3,13 @@
 mod dispatch;
 mod edits;
 mod error;
+mod faults;
+mod inspect;
 mod keys;
 mod limits;
 mod listings;
-mod pipeline;
+mod many;
+mod reply;
 mod reports;
 mod resolve;
 mod rulebook;

@@ -28,7 +28,7 @@ pub fn top(call: &Call, state: &mut State) -> Result<(), Error> {
     let count = count_argument(call, call.args)?;
     let (caller, now) = (call.context().caller(), Now::from_micros(call.now_us()));
     let top = &mut state.workspace.metrics.top;
-    let keys = top.most_denied(count, now.ms, |key| caller.may_read(key));
+    let keys = top.most_denied(count, now.ms.0, |key| caller.may_read(key));
     call.reply_array(keys.len());
     for (key, denials) in keys {
         call.reply_array(2);
@@ -39,16 +39,16 @@ pub fn top(call: &Call, state: &mut State) -> Result<(), Error> {
 }
 
 pub fn tally(call: &Call, State { rules, workspace }: &mut State) -> Result<(), Error> {
-    let resolved = resolve(call.args[1].bytes(), rules, &mut workspace.reader)?;
+    let (rule, named) = resolve(call.args[1].bytes(), rules, &mut workspace.reader)?;
     let source = Source {
-        kind: resolved.rule.kind(),
-        rule: resolved.named.map(|named| named.position),
+        kind: rule.kind(),
+        rule: named.map(|named| named.position),
     };
     let denials = value::count("denials", call.args[2].bytes())?;
     let now = Now::from_micros(call.now_us());
     workspace
         .metrics
-        .tally(source, call.args[0].bytes(), denials, now.ms);
+        .tally(source, call.args[0].bytes(), denials, now.ms.0);
     call.reply_ok();
     Ok(())
 }

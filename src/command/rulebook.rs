@@ -1,7 +1,8 @@
 //! Where the rules in force come from: the setting, and the book of stored rules.
 
 use lazy_static::lazy_static;
-use redis_rl_core::grammar::{Invalid, RuleReader};
+use redis_rl_core::grammar::Invalid;
+use redis_rl_core::rule::RuleReader;
 
 use super::state::State;
 use crate::host::{Context, Event, Running, Shared};

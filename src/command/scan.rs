@@ -3,14 +3,14 @@
 use std::ops::RangeInclusive;
 
 use redis_rl_core::grammar::{Invalid, is, value};
-use redis_rl_core::{Now, Standing, format, standing};
+use redis_rl_core::{MAX_LEN, MIN_LEN, Now, Standing, standing};
 
 use super::error::Error;
 use super::state::State;
 use crate::host::{Arg, Call, NotRun, Reply};
 
 const DEFAULT_COUNT: u64 = 100;
-const LIMITER_LENGTHS: RangeInclusive<usize> = format::MIN_LEN..=format::MAX_LEN;
+const LIMITER_LENGTHS: RangeInclusive<usize> = MIN_LEN..=MAX_LEN;
 
 #[derive(Default)]
 struct Options<'a> {

@@ -2,11 +2,11 @@
 
 use lazy_static::lazy_static;
 
-use crate::host::{Running, Shared};
+use crate::host::{KeyRing, Running, Shared};
 use crate::metrics::Metrics;
 use crate::rules::RuleTable;
-use crate::store::Writer;
-use redis_rl_core::grammar::{Invalid, RuleReader};
+use redis_rl_core::grammar::Invalid;
+use redis_rl_core::rule::{CallReader, RuleReader};
 
 /// The default state holds no memory.
 #[derive(Default)]
@@ -20,7 +20,9 @@ pub struct State {
 pub struct Workspace {
     pub reader: RuleReader,
     pub metrics: Metrics,
-    pub writer: Writer,
+    pub calls: CallReader,
+    pub ring: KeyRing,
+    pub core: redis_rl_core::Workspace,
 }
 
 lazy_static! {

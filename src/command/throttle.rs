@@ -1,26 +1,53 @@
 //! `CL.THROTTLE`: the token bucket behind redis-cell's arguments and reply.
 
-use std::borrow::Cow;
+use redis_rl_core::grammar::value::{self, Reading};
+use redis_rl_core::grammar::{Invalid, is};
+use redis_rl_core::rule::Part;
+use redis_rl_core::{Action, Answer, Kind, Limit, MAX_COUNT, Millis, Origin, Rate};
 
 use super::error::Error;
-use super::limits::take_one;
-use super::pipeline::{Origin, Purpose, Request};
+use super::limits::OneKey;
 use super::state::State;
-use crate::host::{Arg, Call};
+use crate::host::Call;
 use crate::metrics::Source;
-use redis_rl_core::grammar::{Invalid, is, value};
-use redis_rl_core::limiter::{Algorithm, Answer, Flow, Kind, MAX_COUNT, Rate, Rule, Style};
 
-pub fn throttle(call: &Call, state: &mut State) -> Result<(), Error> {
-    if call.args.len() > 5 {
+pub fn throttle(call: &Call, State { workspace, .. }: &mut State) -> Result<(), Error> {
+    let ([_, max_burst, count, period], quantity @ ([] | [_])) = call.args.split_at(4) else {
         return Err(Error::arity(call, "key max_burst count period [quantity]"));
-    }
-    let source = Source {
-        kind: Kind::Token,
-        rule: None,
     };
-    let request = request(call.args).map_err(|invalid| Error::from(invalid).charged_to(source))?;
-    let answer = take_one(call, &mut state.workspace, &request, Purpose::Decide)?;
+    let refused = |invalid| {
+        Error::from(invalid).charged_to(Source {
+            kind: Kind::Token,
+            rule: None,
+        })
+    };
+    let part = workspace
+        .calls
+        .read_with([max_burst.bytes(), count.bytes(), period.bytes()], bucket)
+        .map_err(refused)?;
+    let (gives_back, units) = quantity
+        .first()
+        .map_or(Ok((false, 1)), |typed| signed(typed.bytes()))
+        .map_err(refused)?;
+
+    let limit = Limit {
+        key: 0,
+        parts: std::slice::from_ref(part),
+        origin: Origin::RedisCell,
+        scale: None,
+        units,
+    };
+    let one = OneKey {
+        ring: &mut workspace.ring,
+        core: &mut workspace.core,
+        metrics: &mut workspace.metrics,
+        counters: None,
+    };
+    let answer = if gives_back {
+        one.act(call, &limit, Action::Refund { ago: Millis::ZERO })
+    } else {
+        one.take(call, &limit)
+    }?;
 
     let seconds = |millis: i64| (millis as u64).div_ceil(1000) as i64;
     let limited = answer.allowed == 0;
@@ -38,9 +65,22 @@ pub fn throttle(call: &Call, state: &mut State) -> Result<(), Error> {
     Ok(())
 }
 
-#[inline(always)]
-fn request(args: &[Arg]) -> Result<Request<'_>, Invalid> {
-    let (max_burst, count) = (args[1].bytes(), args[2].bytes());
+/// Whether a quantity is negative, and its size.
+#[inline]
+fn signed(quantity: &[u8]) -> Result<(bool, u64), Invalid> {
+    value::count("quantity", quantity)
+        .map(|units| (false, units))
+        .or_else(|invalid| {
+            let size = quantity
+                .trim_ascii()
+                .strip_prefix(b"-")
+                .and_then(|size| value::count("quantity", size).ok());
+            size.map(|units| (true, units)).ok_or(invalid)
+        })
+}
+
+#[inline(never)]
+fn bucket([max_burst, count, period]: [&[u8]; 3]) -> Result<Part, Invalid> {
     let capacity = match value::count("max_burst", max_burst) {
         Ok(max_burst @ ..MAX_COUNT) => max_burst + 1,
         // redis-cell takes this for a bucket that holds nothing.
@@ -53,7 +93,8 @@ fn request(args: &[Arg]) -> Result<Request<'_>, Invalid> {
             ));
         }
     };
-    let period_us = value::duration_us("period", args[3].bytes())?;
+    // redis-cell's period is always a bare number of seconds, however large.
+    let period_us = Reading::Literal.duration_us("period", period)?;
     let rate = value::count("count", count)
         .ok()
         .and_then(|count| Rate::exact(count, period_us));
@@ -64,15 +105,5 @@ fn request(args: &[Arg]) -> Result<Request<'_>, Invalid> {
             "use a whole number from 1 to 1e15, such as 30",
         )
     })?;
-    Ok(Request {
-        key: &args[0],
-        rule: Cow::Owned(Rule::plain(
-            capacity,
-            Algorithm::Bucket(Flow::new(Style::Token, rate, None)),
-        )),
-        origin: Origin::RedisCell,
-        units: args
-            .get(4)
-            .map_or(Ok(1), |quantity| value::count("quantity", quantity.bytes()))?,
-    })
+    Ok(Part::token(capacity, rate))
 }

@@ -64,9 +64,12 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// Whether the server would now refuse a `deny-oom` command.
+    /// Whether the server is full and cannot evict. One that evicts is often over its limit in the
+    /// middle of a script or a transaction, and makes room before the next command.
     pub fn is_out_of_memory(&self) -> bool {
-        self.context().has_flag(raw::REDISMODULE_CTX_FLAGS_OOM)
+        let context = self.context();
+        context.has_flag(raw::REDISMODULE_CTX_FLAGS_OOM)
+            && !context.has_flag(raw::REDISMODULE_CTX_FLAGS_EVICT)
     }
 
     #[inline]

@@ -4,6 +4,7 @@ use std::ptr::NonNull;
 
 use libc::c_int;
 use redis_module::raw;
+use redis_rl_core::{Deadline, MIN_LEN, Moment};
 
 use super::OK;
 use super::call::{Arg, Call};
@@ -24,15 +25,6 @@ impl Access {
     }
 }
 
-/// What a write does to a key's deadline.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Deadline {
-    Keep,
-    /// A Unix time in milliseconds.
-    At(i64),
-    Remove,
-}
-
 pub enum Contents<'a> {
     Missing,
     String(&'a [u8]),
@@ -40,22 +32,30 @@ pub enum Contents<'a> {
     Other(&'static str),
 }
 
-/// A command opens a key at most once, so nothing else changes the value while this borrows it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Written {
+    Nothing,
+    Value,
+    Deletion,
+}
+
+/// Only a `KeyRing` opens one, so nothing else changes the value while this borrows it.
 pub struct Key<'a> {
     pub(super) ctx: *mut raw::RedisModuleCtx,
     pub(super) name: &'a Arg,
-    /// Null for a missing key opened to read.
+    /// Null once it is closed, and for a missing key opened to read.
     handle: *mut raw::RedisModuleKey,
     access: Access,
     /// The string in the key, if there is one and it was read. It is never empty.
     string: Option<NonNull<[u8]>>,
+    written: Written,
 }
 
 impl<'a> Key<'a> {
-    /// Reading a string converts it to the server's raw encoding, so one shorter than `min_len`,
-    /// such as somebody's counter, is not read.
+    /// Reading a string converts it to the server's raw encoding, so one that is too short for a
+    /// limiter, such as somebody's counter, is not read.
     #[inline(always)]
-    pub fn open(call: &Call<'a>, name: &'a Arg, access: Access, min_len: usize) -> Self {
+    pub(super) fn open(call: &Call<'a>, name: &'a Arg, access: Access) -> Self {
         let mut key = Self {
             ctx: call.ctx,
             name,
@@ -63,12 +63,18 @@ impl<'a> Key<'a> {
             handle: unsafe { api!(RedisModule_OpenKey)(call.ctx, name.0, access.mode()) },
             access,
             string: None,
+            written: Written::Nothing,
         };
         // SAFETY: the handle is open or null, and both are allowed.
-        if unsafe { api!(RedisModule_ValueLength)(key.handle) } >= min_len.max(1) {
+        if unsafe { api!(RedisModule_ValueLength)(key.handle) } >= MIN_LEN {
             key.map_string();
         }
         key
+    }
+
+    #[inline]
+    pub fn name(&self) -> &'a Arg {
+        self.name
     }
 
     #[inline(always)]
@@ -92,26 +98,27 @@ impl<'a> Key<'a> {
         )
     }
 
-    /// The Unix time in milliseconds at which the string expires.
+    /// When the string expires.
     #[inline(always)]
-    pub fn deadline_ms(&self) -> Option<i64> {
+    pub fn deadline(&self) -> Option<Moment> {
         self.string?;
         // SAFETY: the key exists. Redis 8.8 crashes if it is asked about one that does not.
         let deadline = unsafe { api!(RedisModule_GetAbsExpire)(self.handle) };
-        (deadline != raw::REDISMODULE_NO_EXPIRE.into()).then_some(deadline)
+        (deadline != raw::REDISMODULE_NO_EXPIRE.into()).then_some(Moment(deadline))
     }
 
-    /// Closes the key, since the server may move a value to make room for its deadline.
+    /// Gives up the string, since the server may move a value to make room for its deadline.
     #[inline(always)]
-    pub fn close_with(self, deadline: Deadline) {
+    pub fn finish_write(&mut self, deadline: Deadline) {
+        (self.string, self.written) = (None, Written::Value);
         let deadline = match deadline {
             Deadline::Keep => return,
-            Deadline::At(deadline_ms) => deadline_ms,
+            Deadline::At(moment) => moment.0,
             Deadline::Remove => raw::REDISMODULE_NO_EXPIRE.into(),
         };
         // SAFETY: the handle is open.
         let status = unsafe { api!(RedisModule_SetAbsExpire)(self.open_handle(), deadline) };
-        assert_eq!(status, OK, "the key exists and is open to write");
+        assert!(status == OK, "the key exists and is open to write");
     }
 
     /// Makes the value a string of `len` bytes, for the caller to fill. The deadline stays.
@@ -137,9 +144,31 @@ impl<'a> Key<'a> {
         unsafe { self.string.expect("the key holds a string").as_mut() }
     }
 
-    pub fn delete(self) {
+    #[inline]
+    pub fn delete(&mut self) {
+        (self.string, self.written) = (None, Written::Deletion);
         // SAFETY: the handle is open.
         unsafe { api!(RedisModule_DeleteKey)(self.open_handle()) };
+    }
+
+    #[inline(always)]
+    pub fn close(&mut self) {
+        self.string = None;
+        let handle = std::mem::replace(&mut self.handle, std::ptr::null_mut());
+        if !handle.is_null() {
+            // SAFETY: the handle is open, and is not used again.
+            unsafe { api!(RedisModule_CloseKey)(handle) }
+        }
+    }
+
+    /// Tells the server of a write, if there was one. Close every key first.
+    #[inline(always)]
+    pub fn announce(&self, call: &Call) {
+        match self.written {
+            Written::Nothing => {}
+            Written::Value => call.announce_write(self.name),
+            Written::Deletion => call.announce_delete(self.name),
+        }
     }
 
     /// The key must exist: for a missing one the server returns a read-only literal.
@@ -151,6 +180,7 @@ impl<'a> Key<'a> {
         self.string = NonNull::new(std::ptr::slice_from_raw_parts_mut(start.cast(), len));
     }
 
+    #[inline(always)]
     fn reallocate(&mut self, len: usize) {
         assert!(len > 0, "a record is never empty");
         // The server doubles a string that grows, and trims one that is cut to under half. The
@@ -159,8 +189,8 @@ impl<'a> Key<'a> {
         for len in detour.into_iter().chain([len]) {
             // SAFETY: the handle is open.
             let status = unsafe { api!(RedisModule_StringTruncate)(self.open_handle(), len) };
-            assert_eq!(
-                status, OK,
+            assert!(
+                status == OK,
                 "the key is a string or missing, and is open to write"
             );
         }
@@ -171,7 +201,7 @@ impl<'a> Key<'a> {
     fn open_handle(&self) -> *mut raw::RedisModuleKey {
         assert!(
             !self.handle.is_null(),
-            "a missing key was opened only to read"
+            "the key is closed, or is missing and was opened only to read"
         );
         self.handle
     }
@@ -180,7 +210,6 @@ impl<'a> Key<'a> {
 impl Drop for Key<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        // SAFETY: the handle is open or null, and is not used again.
-        unsafe { api!(RedisModule_CloseKey)(self.handle) }
+        self.close();
     }
 }

@@ -2,10 +2,12 @@
 
 use std::ffi::CStr;
 
+use redis_rl_core::{Deadline, Moment};
+
 use super::OK;
 use super::context::Context;
 use super::held::HeldString;
-use super::key::{Deadline, Key};
+use super::key::Key;
 
 const SET: &CStr = c"SET";
 const SETRANGE: &CStr = c"SETRANGE";
@@ -25,7 +27,7 @@ macro_rules! replicate {
         let status = unsafe {
             api!(RedisModule_Replicate)(ctx, $command.as_ptr(), $format.as_ptr(), name $(, $argument)*)
         };
-        assert_eq!(status, OK, "loading checked that the command exists");
+        assert!(status == OK, "loading checked that the command exists");
     }};
 }
 
@@ -36,7 +38,7 @@ impl Key<'_> {
         match deadline {
             Deadline::Keep => replicate!(self, SET, c"sbs", value, len, KEEPTTL.get()),
             Deadline::Remove => replicate!(self, SET, c"sb", value, len),
-            Deadline::At(deadline_ms) => {
+            Deadline::At(Moment(deadline_ms)) => {
                 let mut digits = itoa::Buffer::new();
                 let time = digits.format(deadline_ms);
                 replicate!(
@@ -53,6 +55,7 @@ impl Key<'_> {
         }
     }
 
+    #[inline]
     pub fn replicate_setrange(&self, offset: usize, bytes: &[u8]) {
         let mut digits = itoa::Buffer::new();
         let offset = digits.format(offset);
@@ -67,12 +70,14 @@ impl Key<'_> {
         );
     }
 
-    pub fn replicate_deadline(&self, deadline_ms: i64) {
+    #[inline]
+    pub fn replicate_deadline(&self, Moment(deadline_ms): Moment) {
         let mut digits = itoa::Buffer::new();
         let time = digits.format(deadline_ms);
         replicate!(self, PEXPIREAT, c"sb", time.as_ptr(), time.len());
     }
 
+    #[inline]
     pub fn replicate_delete(&self) {
         replicate!(self, DEL, c"s");
     }

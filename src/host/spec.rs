@@ -4,6 +4,7 @@ use std::ffi::CStr;
 
 use libc::c_int;
 use redis_module::raw;
+use redis_rl_core::grammar::syntax::{ArgKind, ArgSpec};
 
 use super::OK;
 use super::call::Call;
@@ -35,26 +36,6 @@ pub enum Keys {
     None,
     Read { stride: Option<c_int> },
     Write { stride: Option<c_int> },
-}
-
-#[derive(Clone, Copy)]
-pub struct ArgSpec {
-    pub name: &'static CStr,
-    pub kind: ArgKind,
-    /// The keyword that comes first.
-    pub token: Option<&'static CStr>,
-    pub optional: bool,
-    pub repeated: bool,
-}
-
-#[derive(Clone, Copy)]
-pub enum ArgKind {
-    Key,
-    Integer,
-    Text,
-    Flag,
-    Block(&'static [ArgSpec]),
-    OneOf(&'static [ArgSpec]),
 }
 
 pub trait Handler {

@@ -1,6 +1,6 @@
 //! The reserved key, which carries the book into dumps, the AOF and replicas.
 
-use redis_rl_core::grammar::RuleReader;
+use redis_rl_core::rule::RuleReader;
 
 use super::Refusal;
 use crate::host::{Context, Found, NotRun};

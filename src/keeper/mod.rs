@@ -10,7 +10,7 @@ mod peers;
 mod route;
 mod waiting;
 
-use redis_rl_core::grammar::RuleReader;
+use redis_rl_core::rule::RuleReader;
 
 use crate::host::{Call, Context, NodeId};
 use crate::rules::{Book, Entry, Frame, Unreadable, Value};

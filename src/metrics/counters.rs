@@ -2,7 +2,7 @@
 
 use super::eviction::EvictionWatch;
 use super::top::TopKeys;
-use redis_rl_core::limiter::{Kind, Outcome};
+use redis_rl_core::{Kind, Outcome};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Counters {
@@ -11,22 +11,25 @@ pub struct Counters {
     shadow_denied: u64,
     bans: u64,
     errors: u64,
+    units: u64,
 }
 
 impl Counters {
-    pub fn fields(&self) -> [(&'static str, u64); 5] {
+    pub fn fields(&self) -> [(&'static str, u64); 6] {
         [
             ("allowed", self.allowed),
             ("denied", self.denied),
             ("shadow_denied", self.shadow_denied),
             ("bans", self.bans),
             ("errors", self.errors),
+            ("units", self.units),
         ]
     }
 
     #[inline(always)]
-    fn add(&mut self, admitted: bool, outcome: Outcome) {
+    fn add(&mut self, admitted: bool, outcome: Outcome, units: u64) {
         self.allowed += u64::from(admitted);
+        self.units = self.units.wrapping_add(units);
         if outcome != Outcome::default() {
             self.denied += u64::from(outcome.denied);
             self.shadow_denied += u64::from(outcome.shadow_denied);
@@ -55,27 +58,30 @@ pub struct Metrics {
 }
 
 impl Metrics {
-    /// Counts one call: once in the total, and once for each of its limits.
+    /// Counts one call: once in the total, and once for each of its limits, with its cost.
     #[inline(always)]
     pub fn count_call<'a>(
         &mut self,
         admitted: bool,
-        limits: impl Iterator<Item = (Source, Outcome, impl FnOnce() -> &'a [u8])>,
+        limits: impl Iterator<Item = (Source, Outcome, u64, impl FnOnce() -> &'a [u8])>,
         now_ms: i64,
     ) {
         let mut call = Outcome {
             denied: !admitted,
             ..Outcome::default()
         };
-        for (source, outcome, key) in limits {
-            self.update(source, |counters| counters.add(admitted, outcome));
+        let mut all_units = 0u64;
+        for (source, outcome, cost, key) in limits {
+            let units = if admitted { cost } else { 0 };
+            all_units = all_units.wrapping_add(units);
+            self.update(source, |counters| counters.add(admitted, outcome, units));
             if outcome.denied || outcome.shadow_denied {
                 call.shadow_denied |= outcome.shadow_denied;
                 self.total.bans += u64::from(outcome.started_ban);
                 self.top.count(key(), now_ms);
             }
         }
-        self.total.add(admitted, call);
+        self.total.add(admitted, call, all_units);
     }
 
     /// Counts denials that an edge answered by itself.

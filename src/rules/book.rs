@@ -6,8 +6,9 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use redis_rl_core::grammar::{Invalid, RuleReader, quoted};
-use redis_rl_core::{RuleScale, Span};
+use redis_rl_core::grammar::{Invalid, quoted};
+use redis_rl_core::rule::RuleReader;
+use redis_rl_core::{Moment, RuleScale, Span};
 
 use super::definition::{Definition, MAX_RULES, too_many_rules};
 use super::frames::{Action, Change, Edit, Entry, Frame, Scaling, Stamp, Unreadable, Value};
@@ -126,7 +127,7 @@ impl Book {
                 }
             }
             Entry::Scale(new) if !self.scales.contains_key(new.name) => {
-                let live = |old: &&RuleScale| old.span.end_ms > new.start_ms as i64;
+                let live = |old: &&RuleScale| old.span.end.0 > new.start_ms as i64;
                 if self.scales.values().filter(live).count() >= MAX_RULES {
                     return Err(Invalid::new(format_args!(
                         "rule {} cannot be scaled: {MAX_RULES} others are",
@@ -151,7 +152,7 @@ impl Book {
             }
             Entry::Scale(scale) if is_next => {
                 let now_ms = scale.start_ms as i64;
-                self.scales.retain(|_, old| old.span.end_ms > now_ms);
+                self.scales.retain(|_, old| old.span.end.0 > now_ms);
                 self.put_scale(scale);
             }
             _ => return Err(Unreadable::Damaged),
@@ -164,8 +165,8 @@ impl Book {
         let scales = self.scales.iter().map(|(name, scale)| Scaling {
             name,
             percent: scale.percent,
-            start_ms: scale.span.start_ms as u64,
-            end_ms: scale.span.end_ms as u64,
+            start_ms: scale.span.start.0 as u64,
+            end_ms: scale.span.end.0 as u64,
         });
         let snapshot = Entry::Snapshot {
             version: self.version,
@@ -250,7 +251,10 @@ impl Book {
         }: Scaling,
     ) {
         let (start_ms, end_ms) = (start_ms as i64, end_ms as i64);
-        let span = Span { start_ms, end_ms };
+        let span = Span {
+            start: Moment(start_ms),
+            end: Moment(end_ms),
+        };
         match percent {
             100 => self.scales.remove(name),
             _ => self.scales.insert(name.into(), RuleScale { percent, span }),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use redis_rl_core::grammar::RuleReader;
+use redis_rl_core::rule::RuleReader;
 
 use super::{Action, Book, Change, Edit, Entry, Frame, Stamp, Unreadable, Value, parse};
 

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use redis_rl_core::Rule;
-use redis_rl_core::grammar::{
-    Invalid, MAX_NAME_LEN, MAX_RULE_LEN, RuleReader, is, kind_named, quoted, single_spaced,
-};
+use redis_rl_core::grammar::{Invalid, MAX_NAME_LEN, is, quoted, single_spaced};
+use redis_rl_core::rule::{MAX_RULE_LEN, RuleReader, kind_named};
 
 /// In the setting, and again in the book.
 pub const MAX_RULES: usize = 10_000;

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use redis_rl_core::grammar::{Invalid, RuleReader, kind_named, quoted, with_plain_spaces};
+use redis_rl_core::grammar::{Invalid, quoted, with_plain_spaces};
+use redis_rl_core::rule::{RuleReader, kind_named};
 
 use super::definition::{Definition, FORM, MAX_RULES, too_many_rules};
 

@@ -1,6 +1,6 @@
 //! Texts of rules, and the table that they give.
 
-use redis_rl_core::grammar::RuleReader;
+use redis_rl_core::rule::RuleReader;
 
 use super::{Book, RuleTable, parse};
 

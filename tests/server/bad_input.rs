@@ -88,7 +88,11 @@ fn assert_error_or_decision(call: &Cmd, reply: &Value) {
 
 fn assert_ttl_or_permanent_override(client: &mut Client, key: &[u8]) {
     if client.send(redis::cmd("PTTL").arg(key)) == Value::Int(-1) {
-        assert!(text(&client.send(redis::cmd("RL.INFO").arg(key))).contains("override_ms -1"));
+        let info = text(&client.send(redis::cmd("RL.INFO").arg(key)));
+        assert!(
+            info.contains("permanent_override") && !info.contains("permanent_override (nil)"),
+            "{info}"
+        );
     }
 }
 

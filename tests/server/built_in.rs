@@ -96,14 +96,12 @@ fn only_a_write_sends_a_keyspace_event() {
 }
 
 #[test]
-fn out_of_memory_refuses_what_grows_and_allows_what_frees() {
+fn out_of_memory_refuses_what_grows_and_nothing_else() {
     let server = Server::start();
     for_each_command(&mut server.client(), |client, line, _| {
         client.expect("CONFIG SET maxmemory 1", "OK");
-        let may_run = ["RL.REFUND", "RL.RESET", "RL.PEEK", "RL.INFO"]
-            .iter()
-            .any(|name| line.starts_with(name));
-        assert_eq!(client.run(line).starts_with("OOM"), !may_run, "{line}");
+        let grows = line.starts_with("RL.ADAPT") || line.starts_with("RL.OVERRIDE");
+        assert_eq!(client.run(line).starts_with("OOM"), grows, "{line}");
         client.expect("RL.OVERRIDE k CLEAR", "OK");
         client.expect("CONFIG SET maxmemory 0", "OK");
     });

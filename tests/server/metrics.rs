@@ -30,16 +30,16 @@ fn calls_are_counted_in_total_by_algorithm_and_by_rule() {
     let totals = ["allowed", "denied", "shadow_denied", "bans", "errors"]
         .map(|name| line(&mut client, name));
     assert_eq!(totals, ["3", "2", "1", "1", "3"]);
-    let login = "allowed=1,denied=2,shadow_denied=0,bans=1,errors=1";
+    let login = "allowed=1,denied=2,shadow_denied=0,bans=1,errors=1,units=1";
     assert_eq!(line(&mut client, "rule_login"), login);
     assert_eq!(line(&mut client, "algorithm_sliding"), login);
     assert_eq!(
         line(&mut client, "rule_trial"),
-        "allowed=2,denied=0,shadow_denied=1,bans=0,errors=0"
+        "allowed=2,denied=0,shadow_denied=1,bans=0,errors=0,units=2"
     );
     assert_eq!(
         line(&mut client, "algorithm_fixed"),
-        "allowed=1,denied=0,shadow_denied=0,bans=0,errors=1"
+        "allowed=1,denied=0,shadow_denied=0,bans=0,errors=1,units=1"
     );
 
     client.expect(

@@ -1,44 +1,31 @@
 //! The commands that work on limiter keys.
 
-use redis_rl_core::Kind;
+use std::ffi::CStr;
+
+use redis_rl_core::grammar::syntax::KEY;
+use redis_rl_core::{Action, Kind};
 
 use super::{PER_KEY_COST, arg, command, keyword, option, optional};
-use crate::command::pipeline::Purpose;
-use crate::command::{keys, limits, throttle};
-use crate::host::{ArgKind, ArgSpec, CommandSpec, Keys};
+use crate::command::{inspect, keys, limits, many, throttle};
+use crate::host::{ArgKind, ArgSpec, CommandSpec, Entry, Keys};
 
-const KEY: ArgSpec = arg(c"key", ArgKind::Key);
 const RULE: ArgSpec = arg(c"rule", ArgKind::Text);
-const LIMIT: ArgSpec = arg(c"limit", ArgKind::Integer);
-const WINDOW: ArgSpec = arg(c"window", ArgKind::Text);
 const UNITS: ArgSpec = arg(c"units", ArgKind::Integer);
 const COST: ArgSpec = arg(c"cost", ArgKind::Integer);
-const COST_OPTION: ArgSpec = optional(keyword(c"COST", COST));
-const BAN: ArgSpec = option(c"BAN", c"duration", ArgKind::Text);
-const SHADOW: ArgSpec = option(c"SHADOW", c"shadow", ArgKind::Flag);
-const FOR: ArgSpec = option(c"FOR", c"duration", ArgKind::Text);
-const ALIGN: &[ArgSpec] = &[
-    keyword(c"ALIGN", arg(c"align", ArgKind::Flag)),
-    option(c"TZ", c"zone", ArgKind::Text),
+const DURATION: ArgSpec = arg(c"duration", ArgKind::Text);
+const FOR: ArgSpec = optional(keyword(c"FOR", DURATION));
+const TICKET: ArgSpec = arg(c"ticket", ArgKind::Key);
+const LIMITS: ArgSpec = ArgSpec {
+    repeated: true,
+    ..arg(c"limits", ArgKind::Block(&[KEY, RULE, COST]))
+};
+const TIMED_TICKET: &[ArgSpec] = &[TICKET, keyword(c"FOR", DURATION), LIMITS];
+const ENDINGS: &[ArgSpec] = &[
+    keyword(c"OK", arg(c"ok", ArgKind::Flag)),
+    keyword(c"FAILED", arg(c"failed", ArgKind::Flag)),
+    keyword(c"CANCELLED", arg(c"cancelled", ArgKind::Flag)),
 ];
-const BUCKET_ARGS: &[ArgSpec] = &[
-    KEY,
-    arg(c"capacity", ArgKind::Integer),
-    arg(c"rate", ArgKind::Text),
-    COST_OPTION,
-    option(c"MAXWAIT", c"max-wait", ArgKind::Text),
-    BAN,
-    SHADOW,
-];
-const TAKE_ARGS: &[ArgSpec] = &[
-    KEY,
-    RULE,
-    optional(COST),
-    ArgSpec {
-        repeated: true,
-        ..optional(arg(c"more", ArgKind::Block(&[KEY, RULE, COST])))
-    },
-];
+const TAKE_ARGS: &[ArgSpec] = &[KEY, RULE, optional(COST), optional(LIMITS)];
 const OVERRIDE_CHOICES: &[ArgSpec] = &[
     arg(c"set", ArgKind::Block(&[RULE, FOR])),
     keyword(c"CLEAR", arg(c"clear", ArgKind::Flag)),
@@ -52,68 +39,74 @@ const REPORTS: &[ArgSpec] = &[
     keyword(c"LATENCY", arg(c"latency", ArgKind::Block(LATENCY))),
 ];
 
+/// A command with a key as every third argument.
+const fn on_many(
+    entry: Entry,
+    arity: i32,
+    summary: &'static CStr,
+    args: &'static [ArgSpec],
+) -> CommandSpec {
+    CommandSpec {
+        keys: Keys::Write { stride: Some(3) },
+        ..command(entry, arity, summary, args).costing(PER_KEY_COST)
+    }
+}
+
+const fn for_operators(spec: CommandSpec) -> CommandSpec {
+    CommandSpec {
+        acl_categories: c"write fast admin dangerous",
+        ..spec
+    }
+}
+
+const fn since_0_2(spec: CommandSpec) -> CommandSpec {
+    CommandSpec {
+        since: c"0.2.0",
+        ..spec
+    }
+}
+
 pub const COMMANDS: &[CommandSpec] = &[
     command(
         entry!(c"rl.fixed", limits::limit, Kind::Fixed),
-        -4,
+        -3,
         c"Admits up to a limit in each fixed window.",
-        &[
-            KEY,
-            LIMIT,
-            WINDOW,
-            COST_OPTION,
-            optional(arg(c"alignment", ArgKind::Block(ALIGN))),
-            BAN,
-            SHADOW,
-        ],
+        Kind::Fixed.syntax(),
     )
     .costing(c"O(1)"),
     command(
         entry!(c"rl.sliding", limits::limit, Kind::Sliding),
-        -4,
+        -3,
         c"Admits up to a limit in any stretch of a window's length.",
-        &[
-            KEY,
-            LIMIT,
-            WINDOW,
-            COST_OPTION,
-            option(c"BUCKETS", c"buckets", ArgKind::Integer),
-            BAN,
-            SHADOW,
-        ],
+        Kind::Sliding.syntax(),
     )
     .costing(c"O(log N) amortised, for a log of N entries"),
     command(
         entry!(c"rl.token", limits::limit, Kind::Token),
         -4,
         c"Takes tokens from a bucket that refills at a rate.",
-        BUCKET_ARGS,
+        Kind::Token.syntax(),
     )
     .costing(c"O(1)"),
     command(
         entry!(c"rl.leaky", limits::limit, Kind::Leaky),
         -4,
         c"Joins a queue that drains at a rate, and tells how long to wait.",
-        BUCKET_ARGS,
+        Kind::Leaky.syntax(),
     )
     .costing(c"O(1)"),
-    CommandSpec {
-        keys: Keys::Write { stride: Some(3) },
-        ..command(
-            entry!(c"rl.take", limits::take, Purpose::Decide),
-            -3,
-            c"Takes from one or more limits, all or nothing.",
-            TAKE_ARGS,
-        )
-        .costing(PER_KEY_COST)
-    },
-    command(
-        entry!(c"rl.peek", limits::take, Purpose::Predict),
+    on_many(
+        entry!(c"rl.take", limits::take, Action::Take),
+        -3,
+        c"Takes from one or more limits, all or nothing.",
+        TAKE_ARGS,
+    ),
+    on_many(
+        entry!(c"rl.peek", limits::take, Action::Peek),
         -3,
         c"Tells what RL.TAKE would answer, without taking.",
         TAKE_ARGS,
     )
-    .costing(PER_KEY_COST)
     .reading(Some(3)),
     command(
         entry!(c"rl.takeupto", limits::take_up_to),
@@ -133,26 +126,22 @@ pub const COMMANDS: &[CommandSpec] = &[
         c"Gives back units that were taken.",
         &[KEY, RULE, UNITS, option(c"AGO", c"duration", ArgKind::Text)],
     )
-    .costing(c"O(1), or O(M) for a sliding log with M entries since the refunded ones")
-    .freeing(),
+    .costing(c"O(1), or O(M) for a sliding log with M entries since the refunded ones"),
     command(
         entry!(c"rl.reset", keys::reset),
         2,
-        c"Forgets a key's usage and ban.",
+        c"Forgets a key's usage, ban and strikes.",
         &[KEY],
-    )
-    .freeing(),
-    CommandSpec {
-        acl_categories: c"write fast admin dangerous",
-        ..command(
+    ),
+    for_operators(
+        command(
             entry!(c"rl.override", keys::set_override),
             -3,
             c"Gives a key its own rule, whatever callers pass.",
             &[KEY, arg(c"action", ArgKind::OneOf(OVERRIDE_CHOICES))],
         )
-        .costing(c"O(1), or O(N) for a sliding log of N entries")
-        .freeing()
-    },
+        .costing(c"O(1), or O(N) for a sliding log of N entries"),
+    ),
     command(
         entry!(c"rl.adapt", keys::adapt),
         -4,
@@ -160,7 +149,7 @@ pub const COMMANDS: &[CommandSpec] = &[
         &[KEY, arg(c"report", ArgKind::OneOf(REPORTS)), FOR],
     ),
     command(
-        entry!(c"rl.info", keys::inspect),
+        entry!(c"rl.info", inspect::inspect),
         2,
         c"Shows what a key holds.",
         &[KEY],

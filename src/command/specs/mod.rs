@@ -2,7 +2,9 @@
 
 use std::ffi::CStr;
 
-use crate::host::{ArgKind, ArgSpec, CommandSpec, Entry, Keys};
+use redis_rl_core::grammar::syntax::{arg, keyword, option, optional};
+
+use crate::host::{ArgSpec, CommandSpec, Entry, Keys};
 
 /// The entry point for a handler, whose first argument may be given here.
 macro_rules! entry {
@@ -24,38 +26,11 @@ mod operators;
 
 pub const COMMANDS: &[&[CommandSpec]] = &[limiters::COMMANDS, operators::COMMANDS];
 
-const fn arg(name: &'static CStr, kind: ArgKind) -> ArgSpec {
-    ArgSpec {
-        name,
-        kind,
-        token: None,
-        optional: false,
-        repeated: false,
-    }
-}
-
-const fn keyword(token: &'static CStr, spec: ArgSpec) -> ArgSpec {
-    ArgSpec {
-        token: Some(token),
-        ..spec
-    }
-}
-
-const fn optional(spec: ArgSpec) -> ArgSpec {
-    ArgSpec {
-        optional: true,
-        ..spec
-    }
-}
-
-const fn option(token: &'static CStr, name: &'static CStr, kind: ArgKind) -> ArgSpec {
-    optional(keyword(token, arg(name, kind)))
-}
-
 const LOG_COST: &CStr = c"O(1), or O(log N) amortised for a sliding log of N entries";
 const PER_KEY_COST: &CStr = c"O(K) for K keys";
 
-/// A command that may add to one key, unless a method below says otherwise.
+/// A command that may write to one key, unless a method below says otherwise. None is `deny-oom`:
+/// a full server still judges the keys that it has, and only a write that needs more is refused.
 const fn command(
     entry: Entry,
     arity: i32,
@@ -69,7 +44,7 @@ const fn command(
         since: c"0.1.0",
         tips: c"",
         arity,
-        flags: c"write deny-oom fast",
+        flags: c"write fast",
         acl_categories: c"write fast",
         keys: Keys::Write { stride: None },
         args,
@@ -81,14 +56,6 @@ const fn command(
 impl CommandSpec {
     const fn costing(self, complexity: &'static CStr) -> Self {
         Self { complexity, ..self }
-    }
-
-    /// Runs even when the server is out of memory.
-    const fn freeing(self) -> Self {
-        Self {
-            flags: c"write fast",
-            ..self
-        }
     }
 
     const fn reading(self, stride: Option<i32>) -> Self {

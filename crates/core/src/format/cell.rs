@@ -1,13 +1,31 @@
 //! The values that redis-cell writes.
 
-use crate::limiter::DAY_MS;
+use crate::algorithms::bucket::Bucket;
+use crate::algorithms::{Algorithm, AnyMeter};
+use crate::policy::{ALL, Book, Record};
+use crate::rule::Part;
+use crate::units::{Millis, Moment, Now};
 
-/// When a redis-cell bucket is full again, in microseconds.
-///
-/// redis-cell stores that time in decimal nanoseconds, and lets the key expire then. A number far
-/// from the key's deadline is somebody's counter or id.
-pub fn redis_cell_full_us(value: &[u8], deadline_ms: i64) -> Option<i64> {
+/// redis-cell stores the time at which its bucket is full again, in decimal nanoseconds, and lets
+/// the key expire then. A number far from the key's deadline is somebody's counter or id.
+#[cold]
+pub fn redis_cell_record<'a>(
+    value: &[u8],
+    deadline: Moment,
+    part: &Part,
+    now: Now,
+) -> Option<Record<'a, ALL>> {
+    let Algorithm::Bucket(flow) = &part.algorithm else {
+        return None;
+    };
     let nanos: u64 = str::from_utf8(value).ok()?.parse().ok()?;
     let full_us = (nanos / 1000) as i64;
-    (deadline_ms.abs_diff(full_us / 1000) <= DAY_MS as u64).then_some(full_us)
+    if deadline.0.abs_diff(full_us / 1000) > Millis::DAY.0 as u64 {
+        return None;
+    }
+    let (bucket, brought_forward) = Bucket::full_at(full_us, part.limit, flow, now);
+    let mut record = Record::new();
+    record.books.places[0] = Some(Book::new(AnyMeter::Bucket(bucket)));
+    record.is_changed = brought_forward;
+    Some(record)
 }

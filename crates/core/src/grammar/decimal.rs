@@ -16,29 +16,33 @@ impl Decimal {
         truncated: false,
     };
 
-    /// Reads a number such as `5`, `.5`, `+5.0` or `5E-4` from the start of `text`, past any space,
+    /// Reads a number such as `5`, `.5`, `+5.0`, `1_000` or `5E-4` from the start of `text`, past any space,
     /// and returns it with the text after it.
-    #[inline(always)]
+    #[inline]
     pub fn read(text: &[u8]) -> Option<(Self, &[u8])> {
-        // Nearly every number is a few plain digits.
-        let (mut digits, mut rest) = (0u64, text);
-        while let [byte @ b'0'..=b'9', after @ ..] = rest {
-            digits = digits.wrapping_mul(10).wrapping_add(u64::from(byte & 0xf));
-            rest = after;
-        }
-        let is_plain = (1..=18).contains(&(text.len() - rest.len()))
-            && !matches!(rest, [b'.' | b'e' | b'E', ..]);
-        if is_plain {
-            Some((
+        match Self::plain(text) {
+            Some((_, [b'.' | b'e' | b'E' | b'_', ..])) | None => Self::read_any(text),
+            Some((digits, rest)) => Some((
                 Self {
                     digits,
                     ..Self::ONE
                 },
                 rest,
-            ))
-        } else {
-            Self::read_any(text)
+            )),
         }
+    }
+
+    /// The digits that `text` starts with, if there are 1 to 18 of them, and the text after them.
+    #[inline]
+    pub fn plain(text: &[u8]) -> Option<(u64, &[u8])> {
+        let (mut digits, mut rest) = (0u64, text);
+        while let [byte @ b'0'..=b'9', after @ ..] = rest {
+            digits = digits.wrapping_mul(10).wrapping_add(u64::from(byte & 0xf));
+            rest = after;
+        }
+        (1..=18)
+            .contains(&(text.len() - rest.len()))
+            .then_some((digits, rest))
     }
 
     #[inline(never)]
@@ -70,13 +74,13 @@ impl Decimal {
     }
 
     /// All of `text` as one number, with any space around it.
-    #[inline(always)]
+    #[inline]
     pub fn parse(text: &[u8]) -> Option<Self> {
         let (number, rest) = Self::read(text)?;
         rest.trim_ascii_start().is_empty().then_some(number)
     }
 
-    #[inline(always)]
+    #[inline]
     fn read_digits<'a>(&mut self, mut text: &'a [u8], weight: i64) -> &'a [u8] {
         while let [byte @ b'0'..=b'9', rest @ ..] = text {
             if self.digits < 1_000_000_000_000_000_000 {
@@ -86,13 +90,16 @@ impl Decimal {
                 self.truncated |= *byte != b'0';
                 self.exponent += weight + 1;
             }
-            text = rest;
+            text = match rest {
+                [b'_', digit, ..] if digit.is_ascii_digit() => &rest[1..],
+                _ => rest,
+            };
         }
         text
     }
 
     /// This number as (numerator, denominator). Either stops at the largest `u128`.
-    #[inline(always)]
+    #[inline]
     pub fn fraction(self) -> (u128, u128) {
         let digits = u128::from(self.digits);
         if self.exponent == 0 {
@@ -107,7 +114,7 @@ impl Decimal {
     }
 
     /// This number times `factor`, to the nearest integer, and whether that is exact.
-    #[inline(always)]
+    #[inline]
     pub fn times(self, factor: u64) -> (u128, bool) {
         if self.exponent == 0 {
             return (
@@ -123,7 +130,7 @@ impl Decimal {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn sign(text: &[u8]) -> (bool, &[u8]) {
     match text {
         [b'-', rest @ ..] => (true, rest),

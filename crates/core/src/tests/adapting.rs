@@ -1,7 +1,7 @@
 //! A backend that loses half its capacity, behind a limit that adapts to its latency.
 
-use super::sim::{Key, Op, START_US, rule};
-use crate::limiter::{Report, Scale, Span};
+use crate::checks::{Keyspace, START_US, rule};
+use crate::{Millis, Report};
 
 const TARGET_MS: u64 = 100;
 const OFFERED_PER_SECOND: u32 = 900;
@@ -15,7 +15,7 @@ struct Second {
 /// The backend is one queue, served at the capacity of the moment. Every admitted call reports the
 /// latency that it saw, if `adapts`.
 fn simulate(adapts: bool) -> Vec<Second> {
-    let (mut key, rule) = (Key::default(), rule("token 40 1000/s"));
+    let (mut key, rule) = (Keyspace::default(), rule("token 40 1000/s"));
     let (mut rng, mut free_at_us) = (fastrand::Rng::with_seed(1), START_US);
     let run_second = |second: i64| {
         let service_us = if (30..120).contains(&second) {
@@ -29,7 +29,7 @@ fn simulate(adapts: bool) -> Vec<Second> {
             if rng.u32(..10_000) >= OFFERED_PER_SECOND {
                 continue;
             }
-            let answer = key.run(&rule, Op::Take(1), us);
+            let answer = key.at(us).take(&rule, 1);
             limit = answer.limit;
             if answer.allowed == 0 {
                 continue;
@@ -41,13 +41,8 @@ fn simulate(adapts: bool) -> Vec<Second> {
                 let report = Report::Latency {
                     over_target: latency_us > 1000 * TARGET_MS,
                 };
-                key.edit(us, |record, now| {
-                    record.scale = Some(Scale::after(
-                        record.scale,
-                        report,
-                        Span::starting(now, 30_000),
-                    ))
-                });
+                key.on_key("k", |key| key.adapt(report, Millis(30_000)))
+                    .unwrap();
             }
         }
         Second {

@@ -2,14 +2,12 @@
 
 use jiff::Timestamp;
 
-use super::sim::{Key, Op, rule};
+use crate::checks::{Keyspace, rule};
 
 fn end(window: &str, now: Timestamp) -> Timestamp {
-    let answer = Key::default().run(
-        &rule(&format!("fixed 1 {window}")),
-        Op::Take(1),
-        now.as_microsecond(),
-    );
+    let answer = Keyspace::default()
+        .at(now.as_microsecond())
+        .take(&rule(&format!("fixed 1 {window}")), 1);
     Timestamp::from_millisecond(now.as_millisecond() + answer.reset_ms).unwrap()
 }
 
@@ -23,6 +21,14 @@ fn windows_end_on_the_wall_clock() {
         ("3mo align",                       "2030-05-15T00:00Z",         "2030-07-01T00:00Z"),
         ("1y align tz Pacific/Auckland",    "2030-12-31T10:59Z",         "2031-01-01T00:00+13:00"),
         ("1h align tz Asia/Kathmandu",      "2030-01-07T12:00Z",         "2030-01-07T18:00+05:45"),
+        ("1d align tz UTC+8",               "2030-01-07T12:00Z",         "2030-01-08T00:00+08:00"),
+        ("1d align tz -03:30",              "2030-01-07T12:00Z",         "2030-01-08T00:00-03:30"),
+        // Billing periods. The 31st comes back after a shorter month, and the date may lie ahead.
+        ("1mo align from 2026-01-31",       "2030-02-01T00:00Z",         "2030-02-28T00:00Z"),
+        ("1mo align from 2026-01-31",       "2030-02-28T00:00Z",         "2030-03-31T00:00Z"),
+        ("1y align from 2028/2/29",         "2031-03-01T00:00Z",         "2032-02-29T00:00Z"),
+        ("3mo align from 20310517",         "2030-02-16T00:00Z",         "2030-02-17T00:00Z"),
+        ("2w align from 2030-01-03 tz +01", "2030-01-16T23:00Z",         "2030-01-31T00:00+01:00"),
         // Days of 23 and 25 hours.
         ("1d align tz Europe/Berlin",       "2030-03-31T00:00+01:00",    "2030-04-01T00:00+02:00"),
         ("1d align tz Europe/Berlin",       "2030-10-27T00:00+02:00",    "2030-10-28T00:00+01:00"),
@@ -46,8 +52,9 @@ fn days_and_months_follow_one_another_in_every_zone() {
         let daily = rule(&format!("fixed 1 1d align tz {name}"));
         while date.year() == 2032 {
             let (start, next) = (start_of(date), date.tomorrow().unwrap());
-            let day_ms = Key::default()
-                .run(&daily, Op::Take(1), start.as_microsecond())
+            let day_ms = Keyspace::default()
+                .at(start.as_microsecond())
+                .take(&daily, 1)
                 .reset_ms;
             assert_eq!(
                 start.as_millisecond() + day_ms,

@@ -6,7 +6,6 @@ mod calendar;
 mod model;
 mod properties;
 mod rules;
-mod sim;
 mod timelines;
 mod untrusted;
 mod values;

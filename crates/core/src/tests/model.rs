@@ -1,8 +1,15 @@
 //! The contract, written the slow and obvious way: it keeps every call, and finds each wait by
 //! trying one moment after another.
 
-use super::sim::Op;
-use crate::limiter::Answer;
+use crate::Answer;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Op {
+    Take(u64),
+    UpTo(u64),
+    Charge(u64),
+    Refund { units: u64, ago_ms: i64 },
+}
 
 #[derive(Clone, Copy, Debug)]
 pub enum Shape {
@@ -97,7 +104,7 @@ impl Model {
                 (1, 0)
             }
             Op::Refund { units, ago_ms } => {
-                self.refund(units, us / 1000 - ago_ms)?;
+                self.refund(units, ago_ms, us / 1000 - ago_ms)?;
                 (1, 0)
             }
         };
@@ -199,9 +206,12 @@ impl Model {
         self.units.extend(std::iter::repeat_n(unit, units as usize));
     }
 
-    fn refund(&mut self, units: u64, taken_ms: i64) -> Option<()> {
+    fn refund(&mut self, units: u64, ago_ms: i64, taken_ms: i64) -> Option<()> {
         match self.shape {
             Shape::Bucket { leaky: true, .. } => return None,
+            Shape::Bucket {
+                count, period_ms, ..
+            } if ago_ms * count > self.limit as i64 * period_ms => {}
             Shape::Bucket { period_ms, .. } => {
                 self.idle_at -= i128::from(1000 * period_ms * units as i64)
             }

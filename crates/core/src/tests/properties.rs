@@ -1,17 +1,13 @@
-//! What holds for every rule on every timeline.
+//! What holds for one rule on every timeline.
 
 use proptest::collection::vec;
 use proptest::option;
 use proptest::prelude::*;
 
-use super::model::{Model, Shape};
+use super::model::{Model, Op, Shape};
 use super::seeded;
-use super::sim::{Key, Op, START_US, rule};
-use crate::format;
-use crate::limiter::{
-    self, Answer, Limiter, MAX_COUNT, Meter, Now, OnOtherAlgorithm, Override, Record, Report,
-    Scale, Span,
-};
+use crate::checks::{Keyspace, START_US, rule};
+use crate::{Action, Answer, MAX_COUNT, Millis, Report, Rule};
 
 fn models() -> impl Strategy<Value = Model> {
     let window_ms = || prop_oneof![1..40i64, 100..3000i64];
@@ -29,7 +25,7 @@ fn models() -> impl Strategy<Value = Model> {
     ];
     (
         shape,
-        prop_oneof![0..8u64, 50..400u64],
+        prop_oneof![1..8u64, 50..400u64],
         option::weighted(0.3, 1..200i64),
     )
         .prop_map(|(shape, limit, ban_ms)| Model::new(shape, limit, ban_ms))
@@ -61,21 +57,46 @@ fn timeline<T: std::fmt::Debug>(
     })
 }
 
-/// Runs a timeline, and shows `check` the key before each step.
-fn before_each_step(model: &Model, steps: &[(i64, Op)], mut check: impl FnMut(&Key, i64, u64)) {
-    let (mut key, rule) = (Key::default(), rule(&model.text()));
+/// `None` if the operation is refused.
+fn run(keys: &mut Keyspace, key: &str, rule: &Rule, op: Op) -> Option<Answer> {
+    let (action, units) = match op {
+        Op::Take(cost) => (Action::Take, cost),
+        Op::UpTo(max) => (Action::TakeUpTo, max),
+        Op::Charge(units) => (Action::Charge, units),
+        Op::Refund { units, ago_ms } => (
+            Action::Refund {
+                ago: Millis(ago_ms),
+            },
+            units,
+        ),
+    };
+    keys.try_act((key, rule, units), action)
+        .ok()
+        .map(|decision| decision.answer)
+}
+
+/// Runs a timeline, and shows `check` a copy of the keys before each step, with a cost to try.
+fn before_each_step(
+    model: &Model,
+    steps: &[(i64, Op)],
+    mut check: impl FnMut(Keyspace, &Rule, u64),
+) {
+    let (mut keys, rule) = (Keyspace::default(), rule(&model.text()));
     for (index, &(us, op)) in steps.iter().enumerate() {
-        check(&key, us, 1 + index as u64 % 3);
-        key.try_run(&rule, op, us).unwrap();
+        check(keys.at(us).clone(), &rule, 1 + index as u64 % 3);
+        run(&mut keys, "k", &rule, op);
     }
 }
 
-fn decoded(key: &Key, us: i64) -> Record<'_> {
-    let mut record = Record::default();
-    if !key.value.is_empty() {
-        format::decode(&key.value, Now::from_micros(us), &mut record).unwrap();
-    }
-    record
+/// The units in use, and whether there is a ban.
+fn standing(keys: &mut Keyspace, key: &str) -> (u64, bool) {
+    let summary = keys.on_key(key, |key| key.inspect()).unwrap();
+    summary.map_or((0, false), |summary| {
+        (
+            summary.books.iter().map(|book| book.usage).sum(),
+            summary.ban.0 > 0,
+        )
+    })
 }
 
 proptest! {
@@ -83,45 +104,60 @@ proptest! {
 
     #[test]
     fn every_reply_matches_the_naive_model(mut model in models(), steps in timeline(ops())) {
-        let (mut key, rule) = (Key::default(), rule(&model.text()));
+        let (mut keys, rule) = (Keyspace::default(), rule(&model.text()));
         for (us, op) in steps {
-            prop_assert_eq!(key.try_run(&rule, op, us).unwrap(), model.run(op, us), "{:?} at {}", op, us);
+            prop_assert_eq!(run(keys.at(us), "k", &rule, op), model.run(op, us), "{:?} at {}", op, us);
+        }
+    }
+
+    #[test]
+    fn a_key_with_one_rule_stays_in_format_1(model in models(), steps in timeline(ops())) {
+        before_each_step(&model, &steps, |keys, _, _| assert!(keys.value("k").get(3).is_none_or(|&version| version == 1)));
+    }
+
+    #[test]
+    fn a_plain_key_is_judged_as_any_other(model in models(), steps in timeline(ops())) {
+        let rule = rule(&model.text());
+        let (mut plain, mut overridden) = (Keyspace::default(), Keyspace::default());
+        overridden.on_key("k", |key| key.set_override(model.text().as_bytes(), None)).unwrap();
+        for (us, op) in steps {
+            prop_assert_eq!(run(plain.at(us), "k", &rule, op), run(overridden.at(us), "k", &rule, op));
         }
     }
 
     #[test]
     fn a_denied_call_is_denied_just_before_its_wait_and_allowed_at_it(model in models(), steps in timeline(ops())) {
-        let rule = rule(&model.text());
-        before_each_step(&model, &steps, |key, us, cost| {
-            let mut key = key.clone();
-            let Answer { allowed, wait_ms, .. } = key.run(&rule, Op::Take(cost), us);
-            if allowed == 0 && wait_ms != Answer::NEVER {
-                assert_eq!(key.peek(&rule, cost, us + 1000 * (wait_ms - 1)).allowed, 0);
-                assert_eq!(key.peek(&rule, cost, us + 1000 * wait_ms).allowed, 1);
+        before_each_step(&model, &steps, |mut keys, rule, cost| {
+            for action in [Action::Peek, Action::Take] {
+                let Answer { allowed, wait_ms, .. } = keys.act(rule, action, cost);
+                if allowed == 0 && wait_ms != Answer::NEVER {
+                    assert_eq!(keys.after(wait_ms - 1).peek(rule, cost).allowed, 0);
+                    assert_eq!(keys.after(wait_ms).peek(rule, cost).allowed, 1);
+                }
             }
         });
     }
 
     #[test]
     fn a_denial_takes_nothing_and_writes_only_a_ban(model in models(), steps in timeline(ops())) {
-        let rule = rule(&model.text());
-        before_each_step(&model, &steps, |before, us, cost| {
-            let mut after = before.clone();
-            if after.run(&rule, Op::Take(cost), us).allowed == 0 {
-                let (old, new) = (decoded(before, us), decoded(&after, us));
-                assert_eq!(old.usage.used(), new.usage.used());
-                assert_eq!(after.value != before.value, old.ban.is_none() && new.ban.is_some());
+        before_each_step(&model, &steps, |mut before, rule, cost| {
+            let (old, mut after) = (standing(&mut before, "k"), before.clone());
+            if after.take(rule, cost).allowed == 0 {
+                let new = standing(&mut after, "k");
+                assert_eq!(old.0, new.0);
+                assert_eq!(after.memory != before.memory, !old.1 && new.1);
             }
         });
     }
 
     #[test]
-    fn an_expired_key_equals_no_key(model in models(), steps in timeline(ops())) {
-        let rule = rule(&model.text());
-        before_each_step(&model, &steps, |key, _, cost| {
-            // A bucket counts microseconds, so the deadline's own millisecond may still matter.
-            if let Some(expired_us) = key.expires_ms.map(|ms| 1000 * (ms + 1)) {
-                assert_eq!(key.peek(&rule, cost, expired_us), Key::default().peek(&rule, cost, expired_us));
+    fn a_key_is_as_new_by_its_deadline(model in models(), steps in timeline(ops())) {
+        before_each_step(&model, &steps, |keys, rule, cost| {
+            if let Some((value, deadline)) = keys.memory.get(b"k") {
+                let (mut kept, mut gone) = (Keyspace::default(), Keyspace::default());
+                kept.memory.set(b"k", value, None);
+                let expired_us = 1000 * deadline.unwrap().0;
+                assert_eq!(kept.at(expired_us).peek(rule, cost), gone.at(expired_us).peek(rule, cost));
             }
         });
     }
@@ -129,51 +165,50 @@ proptest! {
     #[test]
     fn a_refund_undoes_a_take(model in models(), steps in timeline(ops())) {
         prop_assume!(!matches!(model.shape, Shape::Bucket { leaky: true, .. }));
-        let rule = rule(&model.text());
-        before_each_step(&model, &steps, |before, us, units| {
+        before_each_step(&model, &steps, |before, rule, units| {
             let mut after = before.clone();
-            if after.run(&rule, Op::Take(units), us).allowed == 1 {
-                after.run(&rule, Op::Refund { units, ago_ms: 0 }, us);
-                for (later_us, cost) in [(0, 0), (0, model.limit), (7_300, 2), (150_000, model.limit)] {
-                    assert_eq!(after.peek(&rule, cost, us + later_us), before.peek(&rule, cost, us + later_us));
+            if after.take(rule, units).allowed == 1 {
+                after.act(rule, Action::Refund { ago: Millis::ZERO }, units);
+                for (later_ms, cost) in [(0, 0), (0, model.limit), (7, 2), (150, model.limit)] {
+                    assert_eq!(after.after(later_ms).peek(rule, cost), before.after(later_ms).peek(rule, cost));
                 }
             }
         });
     }
 
     #[test]
-    fn settings_round_trip_beside_any_usage(model in models(), steps in timeline(ops()), load in 0..10_000u64, timed in any::<bool>()) {
-        let rule = rule(&model.text());
-        before_each_step(&model, &steps, |before, us, cost| {
-            let span = Span::starting(Now::from_micros(us), 5000);
-            let scale = Scale::after(None, Report::Load { basis_points: load }, span);
-            let rule_override = Override { words: b"token 1 1", span: timed.then_some(span) };
-            let mut after = before.clone();
-            after.edit(us, |record, _| (record.scale, record.rule_override) = (Some(scale), Some(rule_override)));
-            let record = decoded(&after, us);
-            assert_eq!((record.scale, record.rule_override), (Some(scale), Some(rule_override)));
-            after.edit(us, |record, _| (record.scale, record.rule_override) = (None, None));
-            assert_eq!(after.peek(&rule, cost, us), before.peek(&rule, cost, us));
+    fn settings_come_and_go_beside_any_usage(model in models(), steps in timeline(ops()), timed in any::<bool>()) {
+        before_each_step(&model, &steps, |mut before, rule, cost| {
+            let (mut after, length) = (before.clone(), timed.then_some(Millis(5000)));
+            after.on_key("k", |key| key.set_override(b"token 1 1", length)).unwrap();
+            after.on_key("k", |key| key.adapt(Report::Load { basis_points: 3000 }, Millis(9))).unwrap();
+            let summary = after.on_key("k", |key| key.inspect()).unwrap().unwrap();
+            assert_eq!((summary.scale_percent, summary.scale_left), (70, Millis(9)));
+            assert_eq!(summary.rule_override, Some((b"token 1 1".into(), length)));
+            after.on_key("k", |key| key.clear_overrides()).unwrap();
+            after.on_key("k", |key| key.adapt(Report::Load { basis_points: 0 }, Millis(9))).unwrap();
+            assert_eq!(after.peek(rule, cost), before.peek(rule, cost));
         });
     }
 
     #[test]
-    fn a_step_back_gives_no_quota_and_lengthens_no_wait(model in models(), steps in timeline(ops()), step_us in 1..10_000_000_000i64) {
-        // A limit of 0 locks out for good by itself.
-        prop_assume!(model.limit > 0);
-        let rule = rule(&model.text());
-        let mut key = Key::default();
+    fn a_step_back_gives_no_quota_and_lengthens_no_wait(model in models(), steps in timeline(ops()), step_ms in 1..10_000_000i64) {
+        let (mut keys, rule) = (Keyspace::default(), rule(&model.text()));
         for (us, op) in steps {
-            let before = key.value.clone();
-            key.try_run(&rule, op, us).unwrap();
-            if key.value != before {
-                let (written, stepped) = (key.peek(&rule, 0, us), key.peek(&rule, 0, us - step_us));
+            let before = keys.value("k").to_vec();
+            run(keys.at(us), "k", &rule, op);
+            if keys.value("k") != before {
+                let (written, stepped) = (keys.peek(&rule, 0), keys.after(-step_ms).peek(&rule, 0));
                 let longest_ms = match model.shape {
+                    Shape::Fixed { window_ms, aligned: true } => 2 * window_ms,
                     Shape::Fixed { window_ms, .. } | Shape::Sliding { window_ms } => window_ms,
                     Shape::Bucket { .. } => written.reset_ms,
                 };
                 prop_assert!(stepped.remaining <= written.remaining);
                 prop_assert!(stepped.reset_ms <= longest_ms.max(model.ban_ms.unwrap_or(0)));
+                if let (Shape::Fixed { window_ms, aligned: true }, None, 1..) = (model.shape, model.ban_ms, stepped.reset_ms) {
+                    prop_assert_eq!((us / 1000 - step_ms + stepped.reset_ms) % window_ms, 0);
+                }
             }
         }
     }
@@ -185,13 +220,13 @@ proptest! {
         let option = buckets.map_or(String::new(), |buckets| format!("buckets {buckets}"));
         let rule = rule(&format!("sliding {limit} {window_ms}ms {option}"));
         let grace_ms = buckets.map_or(0, |buckets| window_ms / buckets);
-        let (mut key, mut admitted) = (Key::default(), Vec::new());
+        let (mut keys, mut admitted) = (Keyspace::default(), Vec::new());
         for (us, cost) in steps {
             let within = |span_ms: i64| {
                 let recent = admitted.iter().filter(|&&(ms, _)| us / 1000 < ms + span_ms);
                 recent.map(|&(_, units)| units).sum::<u64>()
             };
-            if key.run(&rule, Op::Take(cost), us).allowed == 1 {
+            if keys.at(us).take(&rule, cost).allowed == 1 {
                 prop_assert!(within(window_ms) + cost <= limit);
                 admitted.push((us / 1000, cost));
             } else {
@@ -201,44 +236,67 @@ proptest! {
     }
 
     #[test]
-    fn a_shadow_keeps_the_same_books(model in models(), steps in timeline(0..4u64)) {
+    fn a_shadow_answers_as_the_rule_would_but_admits(model in models(), steps in timeline(0..4u64)) {
         let (enforced, shadow) = (rule(&model.text()), rule(&(model.text() + " shadow")));
-        let (mut real, mut rehearsal) = (Key::default(), Key::default());
+        let (mut real, mut rehearsal) = (Keyspace::default(), Keyspace::default());
         for (us, cost) in steps {
-            let expected = Answer { allowed: 1, wait_ms: 0, ..real.run(&enforced, Op::Take(cost), us) };
-            prop_assert_eq!(rehearsal.run(&shadow, Op::Take(cost), us), expected);
-            prop_assert_eq!(&rehearsal.value, &real.value);
+            let expected = real.at(us).try_act(("k", &enforced, cost), Action::Take).unwrap();
+            let rehearsed = rehearsal.at(us).try_act(("k", &shadow, cost), Action::Take).unwrap();
+            prop_assert_eq!(rehearsed.answer, Answer { allowed: 1, wait_ms: 0, ..expected.answer });
+            prop_assert_eq!(rehearsed.outcome.shadow_denied, expected.outcome.denied);
+            prop_assert_eq!(rehearsed.outcome.started_ban, expected.outcome.started_ban);
         }
     }
 
     #[test]
     fn a_batch_takes_from_all_or_from_none(histories in vec((models(), timeline(ops()), 1..4u64), 2..5)) {
         let us = histories.iter().map(|(_, steps, _)| steps[steps.len() - 1].0).max().unwrap();
-        let rules: Vec<_> = histories.iter().map(|(model, ..)| rule(&model.text())).collect();
-        let (mut keys, mut alone) = (Vec::new(), Vec::new());
-        for ((_, steps, cost), rule) in histories.iter().zip(&rules) {
-            let (mut key, shift_us) = (Key::default(), us - steps[steps.len() - 1].0);
-            for &(at_us, op) in steps {
-                key.try_run(rule, op, at_us + shift_us).unwrap();
+        let (mut keys, mut alone, mut rules) = (Keyspace::default(), Vec::new(), Vec::new());
+        let names = &["a", "b", "c", "d"][..histories.len()];
+        for ((model, steps, cost), name) in histories.iter().zip(names) {
+            // Waits that hold one another up have tests of their own.
+            let mut model = model.clone();
+            if let Shape::Bucket { leaky, max_wait_ms, .. } = &mut model.shape {
+                (*leaky, *max_wait_ms) = (false, None);
             }
-            alone.push(key.peek(rule, *cost, us));
-            keys.push(key);
+            let (rule, shift_us) = (rule(&model.text()), us - steps[steps.len() - 1].0);
+            for &(at_us, op) in steps {
+                run(keys.at(at_us + shift_us), name, &rule, op);
+            }
+            alone.push(run(&mut keys.clone(), name, &rule, Op::Take(*cost)).unwrap());
+            rules.push(rule);
         }
-        let mut limiters: Vec<_> = keys.iter().zip(&rules).map(|(key, rule)| {
-            let mut limiter = Limiter::new(Now::from_micros(us));
-            limiter.record = decoded(key, us);
-            limiter.follow(rule, OnOtherAlgorithm::Refuse).unwrap();
-            limiter
-        }).collect();
-        let (answer, position) = limiter::take(&mut limiters, |position| histories[position].2);
+        let triples: Vec<_> = (0..names.len()).map(|index| (names[index], &rules[index], histories[index].2)).collect();
+        let mut before = keys.clone();
+        let (answer, position) = keys.run(None, &triples, |transaction, limits| {
+            transaction.all(limits, false).map(|taken| (taken.answer, taken.position)).unwrap()
+        });
 
         let admitted = alone.iter().all(|answer| answer.allowed == 1);
-        let rivals = alone.iter().filter(|answer| admitted || answer.allowed == 0);
-        let wait_ms = rivals.map(|answer| answer.wait_ms).max_by_key(|&wait_ms| wait_ms as u64).unwrap();
-        prop_assert_eq!(answer, Answer { allowed: admitted.into(), wait_ms, ..alone[position] });
-        for ((limiter, key), (.., cost)) in limiters.iter().zip(&keys).zip(&histories) {
-            let taken = limiter.record.usage.used() - decoded(key, us).usage.used();
-            prop_assert_eq!(taken, if admitted { *cost } else { 0 });
+        let looseness = |answer: &Answer| match (admitted, answer.allowed, answer.wait_ms) {
+            (true, ..) => answer.remaining as f64 / answer.limit as f64,
+            (false, 1, _) => f64::INFINITY,
+            (false, _, Answer::NEVER) => f64::NEG_INFINITY,
+            (false, _, wait_ms) => -wait_ms as f64,
+        };
+        let tightest = (0..alone.len()).min_by(|&a, &b| looseness(&alone[a]).total_cmp(&looseness(&alone[b]))).unwrap();
+        prop_assert_eq!((answer, position), (alone[tightest], tightest));
+        for (name, _, cost) in triples {
+            let taken = standing(&mut keys, name).0 - standing(&mut before, name).0;
+            prop_assert_eq!(taken, if admitted { cost } else { 0 });
+        }
+    }
+
+    #[test]
+    fn each_is_one_take_after_another(models in vec(models(), 3), steps in timeline(vec((0..3usize, 0..4usize, 0..4u64), 1..12))) {
+        let mut rules: Vec<_> = models.iter().map(|model| rule(&model.text())).collect();
+        rules.push(rule("sliding 5000 1m"));
+        let (mut together, mut apart) = (Keyspace::default(), Keyspace::default());
+        for (us, calls) in steps {
+            let triples: Vec<_> = calls.iter().map(|&(key, rule, cost)| (["a", "b", "c"][key], &rules[rule], cost)).collect();
+            let expected: Vec<_> = triples.iter().map(|&triple| apart.at(us).try_act(triple, Action::Take).unwrap()).collect();
+            let decisions = together.at(us).run(None, &triples, |transaction, limits| transaction.each(limits).unwrap().to_vec());
+            prop_assert_eq!(decisions, expected);
         }
     }
 }
@@ -247,9 +305,9 @@ proptest! {
 fn long_logs_match_the_naive_model() {
     let mut rng = fastrand::Rng::with_seed(1);
     let mut model = Model::new(Shape::Sliding { window_ms: 900 }, 500, None);
-    let (mut key, rule, mut us) = (Key::default(), rule(&model.text()), START_US);
+    let (mut keys, rule) = (Keyspace::default(), rule(&model.text()));
     for step in 0..12_000 {
-        us += rng.i64(0..if step / 2000 % 2 == 0 { 3000 } else { 40_000 });
+        keys.now_us += rng.i64(0..if step / 2000 % 2 == 0 { 3000 } else { 40_000 });
         let op = match rng.u32(..30) {
             0 => Op::Refund {
                 units: rng.u64(..60),
@@ -259,29 +317,38 @@ fn long_logs_match_the_naive_model() {
             _ => Op::Take(1),
         };
         assert_eq!(
-            Some(key.run(&rule, op, us)),
-            model.run(op, us),
+            run(&mut keys, "k", &rule, op),
+            model.run(op, keys.now_us),
             "step {step}"
         );
     }
 }
 
-/// `Key` checks the length after every write.
+/// `Keyspace` checks the length after every write.
 #[test]
 fn a_value_stays_within_256_kib_whatever_is_charged() {
+    let four = |limit| {
+        [3653, 3652, 3651, 3650]
+            .map(|days| format!("sliding {limit} {days}d"))
+            .join(" and ")
+    };
     for (text, units, pause_us) in [
         ("sliding 10000 3653d", 1, 1000),
         ("sliding 1 3653d", MAX_COUNT / 100, 1000),
         ("sliding 1e15 3653d", MAX_COUNT / 100, 31_562_000_000),
+        (&four("10000"), 1, 1000),
+        (&four("1e15"), MAX_COUNT / 100, 31_562_000_000),
     ] {
-        let (mut key, rule, mut longest) = (Key::default(), rule(text), 0);
+        let (mut keys, rule, mut longest) = (Keyspace::default(), rule(text), 0);
         for step in 0..25_000 {
-            key.run(&rule, Op::Charge(units), START_US + step * pause_us);
-            longest = longest.max(key.value.len());
+            keys.at(START_US + step * pause_us)
+                .act(&rule, Action::Charge, units);
+            longest = longest.max(keys.value("k").len());
         }
         assert!(
             (70_000..=256 * 1024).contains(&longest),
             "{text}: {longest}"
         );
+        assert_eq!(keys.peek(&rule, 1).allowed, 0, "{text}");
     }
 }

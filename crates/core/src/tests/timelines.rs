@@ -1,12 +1,13 @@
 //! Each algorithm on a short timeline: milliseconds, cost, and the five fields of the reply.
 
-use super::sim::{Key, Op, START_US, rule};
+use crate::Action;
+use crate::checks::{Keyspace, START_US, rule};
 
 #[track_caller]
 fn plays(text: &str, timeline: &[(i64, u64, [i64; 5])]) {
-    let (mut key, rule) = (Key::default(), rule(text));
+    let (mut key, rule) = (Keyspace::default(), rule(text));
     for &(ms, cost, expected) in timeline {
-        let answer = key.run(&rule, Op::Take(cost), START_US + 1000 * ms);
+        let answer = key.at(START_US + 1000 * ms).take(&rule, cost);
         let [allowed, limit, remaining] =
             [answer.allowed, answer.limit, answer.remaining].map(|count| count as i64);
         assert_eq!(
@@ -65,9 +66,11 @@ fn a_leaky_queue_spaces_its_callers() {
 
 #[test]
 fn a_fast_bucket_admits_exactly_its_rate() {
-    let (mut key, rule) = (Key::default(), rule("token 10 700001"));
-    let admitted = (0..=1_000_000)
-        .step_by(5)
-        .map(|us| key.run(&rule, Op::UpTo(10), START_US + us).allowed);
+    let (mut key, rule) = (Keyspace::default(), rule("token 10 700001"));
+    let admitted = (0..=1_000_000).step_by(5).map(|us| {
+        key.at(START_US + us)
+            .act(&rule, Action::TakeUpTo, 10)
+            .allowed
+    });
     assert_eq!(admitted.sum::<u64>(), 10 + 700_001);
 }

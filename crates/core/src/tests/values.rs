@@ -3,10 +3,10 @@
 use proptest::prelude::*;
 
 use super::seeded;
-use crate::grammar::value;
+use crate::grammar::value::{self, Reading};
 
 fn rate(text: &str) -> (u64, u64) {
-    let rate = value::rate("rate", text.as_bytes()).unwrap();
+    let rate = Reading::Typed.rate("rate", text.as_bytes()).unwrap();
     (rate.count(), rate.period_us())
 }
 
@@ -29,6 +29,9 @@ fn counts() {
         "100.",
         "000000000000000000000100",
         "10000e-2",
+        "1_00",
+        "0.1k",
+        "100.00",
     ] {
         assert_eq!(read(text), Some(100), "{text}");
     }
@@ -40,6 +43,10 @@ fn counts() {
         "-1",
         "1.5",
         "1,000",
+        "10.000",
+        "1__0",
+        "1_",
+        "1m",
         "1 0",
         "0x10",
         "1e",
@@ -56,7 +63,7 @@ fn counts() {
 
 #[test]
 fn durations() {
-    let read = |text: &str| value::duration_ms("window", text.as_bytes());
+    let read = |text: &str| value::duration("window", text.as_bytes()).map(|length| length.0);
     for text in [
         "90",
         "90.0",
@@ -68,6 +75,11 @@ fn durations() {
         " 1.5 minutes ",
         "90000ms",
         "0.025h",
+        "1m30s",
+        "0h1M30.0S",
+        "PT1M30S",
+        "pt90s",
+        "1 min 30 sec",
     ] {
         assert_eq!(read(text), Ok(90_000), "{text}");
     }
@@ -79,7 +91,10 @@ fn durations() {
         ("0", "1ms"),
         ("0.4ms", "1ms"),
         ("3654d", "10 years"),
-        ("1h30m", "a unit"),
+        ("1h30", "a unit"),
+        ("-1m30s", "a unit"),
+        ("1m ago", "a unit"),
+        ("31622401", "nanoseconds"),
         ("m", "a unit"),
     ] {
         assert!(
@@ -100,6 +115,10 @@ fn rates() {
         "1/2s",
         "0.5/s",
         "1800/hour",
+        "30r/m",
+        "30 rpm",
+        "1.8k per hour",
+        "1 request per 2s",
     ] {
         assert!(is_rate(text, 1, 2_000_000), "{text}");
     }
@@ -107,7 +126,10 @@ fn rates() {
     for text in [
         "0", "0/s", "-1", "1/0", "1/", "/s", "10/M", "10/mo", "10 s", "1e16",
     ] {
-        assert!(value::rate("rate", text.as_bytes()).is_err(), "{text}");
+        assert!(
+            Reading::Typed.rate("rate", text.as_bytes()).is_err(),
+            "{text}"
+        );
     }
 }
 

@@ -1,0 +1,465 @@
+//! A bucket's books.
+//!
+//! At a rate of `count` units per `period_us`, the level is kept in parts of 1 / `period_us` of a
+//! unit. Each microsecond then drains exactly `count` parts, so no fraction is ever rounded away.
+
+use super::drag::Drag;
+use super::flow::{Flow, Style};
+use super::warmth::Warmth;
+use crate::algorithms::meter::{Meter, Slowdown, Verdict};
+use crate::units::{MAX_USAGE, Millis, Moment, Now, Rate};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Bucket {
+    /// In parts, as of `as_of_us`.
+    pub level: u128,
+    pub as_of_us: i64,
+    pub style: Style,
+    pub rate: Rate,
+    /// That of its last own call. Zero if it is not known, since format 1 does not store it.
+    pub capacity: u64,
+    /// Format 1 stores a scaled rate in place of the rule's, so any rate may claim such a bucket.
+    pub is_unclaimed: bool,
+    pub guests: Option<Guests>,
+    pub drag: Option<Drag>,
+    /// That of the call that is being judged.
+    patience: Millis,
+}
+
+/// What calls of other paces put in.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Guests {
+    /// Their share of the level.
+    pub parts: u128,
+    /// While the capacity is not known: how far a bucket that they emptied would have refilled.
+    pub refilled: u128,
+    /// What the call that is being recorded added, which its ticket remembers. It is not stored.
+    pub added: u128,
+}
+
+impl Bucket {
+    #[inline]
+    pub fn new(flow: &Flow, now: Now) -> Self {
+        Self::stored(flow.style, flow.rate, 0, now.us)
+    }
+
+    #[inline]
+    pub fn stored(style: Style, rate: Rate, level: u128, as_of_us: i64) -> Self {
+        Self {
+            level,
+            as_of_us,
+            style,
+            rate,
+            capacity: 0,
+            is_unclaimed: false,
+            guests: None,
+            drag: None,
+            patience: Millis::ZERO,
+        }
+    }
+
+    /// A bucket that is full again at `full_us`, and at worst empty now. Also tells whether the
+    /// time had to be brought forward for that.
+    pub fn full_at(full_us: i64, capacity: u64, flow: &Flow, now: Now) -> (Self, bool) {
+        let mut bucket = Self::new(flow, now);
+        let missing = bucket.at_full_rate((full_us - now.us).max(0));
+        bucket.level = missing.min(bucket.parts(capacity));
+        (bucket, bucket.level < missing)
+    }
+
+    #[inline]
+    pub fn keeps(&self, flow: &Flow) -> bool {
+        self.style == flow.style && (self.rate == flow.rate || self.rate.same_speed(flow.rate))
+    }
+
+    #[inline]
+    pub fn may_keep(&self, flow: &Flow) -> bool {
+        self.is_unclaimed && self.style == flow.style
+    }
+
+    /// The same units under another rate, as guests. `adopt` cuts them to the capacity.
+    pub fn heir(&self, flow: &Flow, now: Now) -> Option<Self> {
+        let level = self.parts_under(flow.rate, self.level);
+        let guests = Some(Guests {
+            parts: level,
+            ..Guests::default()
+        });
+        (self.style == flow.style).then(|| Self {
+            level,
+            guests,
+            ..Self::new(flow, now)
+        })
+    }
+
+    /// Sets the MAXWAIT by which it judges.
+    #[inline]
+    pub fn expect(&mut self, flow: &Flow) {
+        self.patience = flow.patience();
+    }
+
+    /// Takes on the numbers of a call of its own pace. Returns whether that changes how it refills.
+    #[inline(always)]
+    pub fn adopt(
+        &mut self,
+        flow: &Flow,
+        capacity: u64,
+        slowdowns: [Option<Slowdown>; 2],
+        now: Now,
+    ) -> bool {
+        let mut changed = self.is_unclaimed;
+        if self.is_unclaimed {
+            let level = self.parts_under(flow.rate, self.level);
+            *self = Self {
+                level,
+                patience: self.patience,
+                ..Self::new(flow, now)
+            };
+        }
+        if let Some(guests) = self.guests
+            && (self.capacity == 0 || capacity < self.capacity)
+        {
+            let kept = self
+                .level
+                .min(self.parts(capacity).saturating_sub(guests.refilled));
+            let cut = (self.level - kept).min(guests.parts);
+            self.level -= cut;
+            self.guests = Some(Guests {
+                parts: guests.parts - cut,
+                ..Guests::default()
+            });
+            changed |= cut > 0;
+        }
+        self.capacity = capacity;
+        if self.drag.is_some() || slowdowns != [None; 2] || flow.warm_up.is_some() {
+            let is_in_use = self.level > 0;
+            let mut drag = self.drag.unwrap_or_default();
+            changed |= is_in_use && drag.slowdowns != slowdowns;
+            drag.slowdowns = slowdowns;
+            if drag.warmth.map(|warmth| warmth.length) != flow.warm_up {
+                drag.warmth = flow
+                    .warm_up
+                    .map(|length| Warmth::new(length, is_in_use, now.ms));
+                changed |= is_in_use;
+            }
+            self.drag = drag.has_effect().then_some(drag);
+        }
+        changed
+    }
+
+    /// Follows a change of the key's own scale.
+    pub fn slow_down(&mut self, slowdown: Option<Slowdown>) {
+        self.drag.get_or_insert_default().slowdowns[0] = slowdown;
+        self.drag.take_if(|drag| !drag.has_effect());
+    }
+
+    /// The part of `limit` that a warm-up leaves.
+    #[inline]
+    pub fn limit_in_force(&self, limit: u64) -> u64 {
+        self.warmth()
+            .map_or(limit, |warmth| warmth.part_of(limit, Millis::ZERO))
+    }
+
+    /// The bucket as it would be had nothing slowed it.
+    pub fn unhindered(&self) -> Self {
+        let held_back = self.drag.map_or(0, |drag| drag.held_back);
+        Self {
+            level: self.level.saturating_sub(held_back),
+            drag: None,
+            ..*self
+        }
+    }
+
+    /// Leaves a queue's turns empty up to `delay` from now, when the call that is joining leaves.
+    pub fn skip_to(&mut self, delay: Millis) {
+        if self.style == Style::Leaky {
+            self.level = self
+                .level
+                .max(self.drained_in(delay))
+                .min(self.parts(MAX_USAGE));
+        }
+    }
+
+    /// Tells a warm-up that a call was turned away. Returns whether that must be stored.
+    #[inline]
+    pub fn note_denial(&mut self, wait: Millis, now: Now) -> bool {
+        let warmth = self.drag.as_mut().and_then(|drag| drag.warmth.as_mut());
+        warmth.is_some_and(|warmth| warmth.deny(wait, now.ms))
+    }
+
+    #[inline]
+    pub fn parts(&self, units: u64) -> u128 {
+        u128::from(units) * u128::from(self.rate.period_us())
+    }
+
+    #[inline]
+    fn warmth(&self) -> Option<&Warmth> {
+        self.drag.as_ref()?.warmth.as_ref()
+    }
+
+    fn parts_under(&self, rate: Rate, parts: u128) -> u128 {
+        let (from, to) = (self.parts(1), u128::from(rate.period_us()));
+        parts / from * to + (parts % from * to).div_ceil(from)
+    }
+
+    #[inline]
+    fn at_full_rate(&self, micros: i64) -> u128 {
+        u128::from(micros as u64) * u128::from(self.rate.count())
+    }
+
+    fn drained_in(&self, time: Millis) -> u128 {
+        let micros = time.0 as u128 * 1000;
+        match &self.drag {
+            None => micros.saturating_mul(self.rate.count().into()),
+            Some(drag) => drag.drained(self.rate.count(), self.as_of_us, micros).0,
+        }
+    }
+
+    #[inline(always)]
+    fn time_to_drain(&self, parts: u128) -> Millis {
+        let millis = match self.drag {
+            _ if parts == 0 => return Millis::ZERO,
+            None => div_ceil(parts, self.at_full_rate(1000)),
+            Some(drag) => div_ceil(
+                drag.micros_to_drain(self.rate.count(), self.as_of_us, parts),
+                1000,
+            ),
+        };
+        Millis(millis.min(Millis::MAX_REPORTED.0 as u128) as i64)
+    }
+
+    #[inline(always)]
+    fn judge_by(&self, cost: u64, limit: u64) -> Verdict {
+        let overflow = match cost {
+            0 => 0,
+            _ if cost > limit => return Verdict::NEVER,
+            _ => self.level.saturating_sub(self.parts(limit - cost)),
+        };
+        let until_room = self.time_to_drain(overflow);
+        // A token call may wait for its room. A queued one needs room now, and waits for its turn.
+        let (delay, least_wait) = match self.style {
+            Style::Token => (until_room, Millis::ZERO),
+            Style::Leaky => (self.time_to_drain(self.level), until_room),
+        };
+        let wait = if cost == 0 {
+            Millis::ZERO
+        } else {
+            least_wait.max(delay - self.patience)
+        };
+        Verdict { wait, delay }
+    }
+
+    /// The limit grows while a denied call waits, so the wait is found by bisection.
+    #[cold]
+    fn judge_while_warming(self, warmth: Warmth, cost: u64, limit: u64) -> Verdict {
+        let after = |busy: Millis| self.judge_by(cost, warmth.part_of(limit, busy));
+        let now = after(Millis::ZERO);
+        if now.fits() || cost > limit {
+            return now;
+        }
+        let (mut early, mut late) = (
+            Millis::ZERO,
+            now.wait.min(warmth.length.max(after(warmth.length).wait)),
+        );
+        while late - early > Millis(1) {
+            let middle = early + Millis((late - early).0 / 2);
+            *if after(middle).wait <= middle {
+                &mut late
+            } else {
+                &mut early
+            } = middle;
+        }
+        Verdict { wait: late, ..now }
+    }
+
+    /// Gives back up to `parts` of what calls of other paces put in at `taken`.
+    pub fn refund_guest_parts(&mut self, parts: u128, taken: Moment, now: Now) -> u64 {
+        if self.style == Style::Leaky || self.has_forgotten(taken, now) {
+            return 0;
+        }
+        let Some(guests) = &mut self.guests else {
+            return 0;
+        };
+        let parts = parts.min(guests.parts);
+        guests.parts -= parts;
+        self.take_out(parts)
+    }
+
+    fn take_out(&mut self, parts: u128) -> u64 {
+        let parts = parts.min(self.level);
+        self.level -= parts;
+        self.fit_shares();
+        div_ceil(parts, self.parts(1)) as u64
+    }
+
+    /// No share of the level is larger than the level.
+    #[inline(always)]
+    fn fit_shares(&mut self) {
+        if let Some(guests) = &mut self.guests {
+            guests.parts = guests.parts.min(self.level);
+            self.guests.take_if(|guests| guests.parts == 0);
+        }
+        if let Some(drag) = &mut self.drag {
+            drag.held_back = drag.held_back.min(self.level);
+            if self.level == 0 {
+                drag.progress = 0;
+            }
+            self.drag.take_if(|drag| !drag.has_effect());
+        }
+    }
+
+    /// Whether units that were taken then have refilled, even if they emptied the bucket.
+    fn has_forgotten(&self, taken: Moment, now: Now) -> bool {
+        let ago_us = taken.until(now.ms).0 * 1000;
+        self.capacity > 0 && self.at_full_rate(ago_us) > self.parts(self.capacity)
+    }
+}
+
+impl Meter for Bucket {
+    #[inline(always)]
+    fn advance(&mut self, now: Now) -> bool {
+        let elapsed_us = now.us - self.as_of_us;
+        let most = self.at_full_rate(elapsed_us.max(0));
+        let mut drained = most;
+        if let Some(mut drag) = self.drag {
+            (drained, drag.progress) =
+                drag.drained(self.rate.count(), self.as_of_us, elapsed_us.max(0) as u128);
+            drag.held_back = drag.held_back.saturating_add(most).saturating_sub(drained);
+            drag.advance(Moment(self.as_of_us / 1000), now.ms);
+            self.drag = Some(drag);
+        }
+        if let (Some(guests), 0) = (&mut self.guests, self.capacity) {
+            guests.refilled = guests.refilled.saturating_add(drained);
+        }
+        self.level = self.level.saturating_sub(drained);
+        self.as_of_us = now.us;
+        self.fit_shares();
+        elapsed_us < 0
+    }
+
+    #[inline(always)]
+    fn used(&self) -> u64 {
+        div_ceil(self.level, self.parts(1)) as u64
+    }
+
+    #[inline]
+    fn is_blank(&self) -> bool {
+        self.level == 0
+            && self
+                .warmth()
+                .is_none_or(|warmth| warmth.cold_from.0 <= self.as_of_us / 1000)
+    }
+
+    #[inline(always)]
+    fn reset(&self, _now: Now) -> Millis {
+        self.time_to_drain(self.level)
+    }
+
+    #[inline(always)]
+    fn lifetime(&self, now: Now) -> Millis {
+        let until_cold = self
+            .warmth()
+            .map_or(Millis::ZERO, |warmth| now.ms.until(warmth.cold_from));
+        self.reset(now).max(until_cold)
+    }
+
+    /// Most buckets refill within a minute or within their rate's period, which is the guess for
+    /// one whose capacity is not known.
+    fn horizon(&self) -> Millis {
+        match self.capacity {
+            0 => self
+                .time_to_drain(self.parts(self.rate.count()))
+                .max(Millis::MINUTE),
+            capacity => self.time_to_drain(self.parts(capacity)),
+        }
+    }
+
+    #[inline(always)]
+    fn judge(&self, cost: u64, limit: u64, _now: Now) -> Verdict {
+        match self.warmth() {
+            Some(&warmth) => self.judge_while_warming(warmth, cost, limit),
+            None => self.judge_by(cost, limit),
+        }
+    }
+
+    fn room(&self, limit: u64) -> u64 {
+        let level = match self.style {
+            Style::Token => self.level.saturating_sub(self.drained_in(self.patience)),
+            Style::Leaky if self.time_to_drain(self.level) > self.patience => return 0,
+            Style::Leaky => self.level,
+        };
+        self.limit_in_force(limit)
+            .saturating_sub(Self { level, ..*self }.used())
+    }
+
+    #[inline(always)]
+    fn charge(&mut self, units: u64, now: Now) {
+        self.level = (self.level + self.parts(units)).min(self.parts(MAX_USAGE));
+        if let Some(mut drag) = self.drag
+            && let Some(warmth) = &mut drag.warmth
+        {
+            warmth.refresh_rate();
+            self.drag = Some(drag);
+            let refill = self.reset(now);
+            drag.warmth
+                .iter_mut()
+                .for_each(|warmth| warmth.admit(refill, now.ms));
+            self.drag = Some(drag);
+        }
+    }
+
+    /// They leave it at worst empty. If its capacity is not known, `adopt` sees to that later.
+    fn charge_guest(&mut self, units: u64, _now: Now) {
+        let most = self.parts(if self.capacity == 0 {
+            MAX_USAGE
+        } else {
+            self.capacity
+        });
+        let added = self.parts(units).min(most.saturating_sub(self.level));
+        let guests = self.guests.get_or_insert_default();
+        (guests.parts, guests.added) = (guests.parts + added, added);
+        guests.refilled = guests.refilled.saturating_sub(added);
+        self.level += added;
+        self.fit_shares();
+    }
+
+    /// A queue gives nothing back: the turns behind are promised.
+    fn refund(&mut self, units: u64, taken: Moment, now: Now) -> u64 {
+        if self.style == Style::Leaky || self.has_forgotten(taken, now) {
+            return 0;
+        }
+        self.take_out(self.parts(units))
+    }
+
+    fn refund_guest(&mut self, units: u64, taken: Moment, now: Now) -> u64 {
+        self.refund_guest_parts(self.parts(units), taken, now)
+    }
+
+    fn clear(&mut self) {
+        (self.level, self.guests, self.drag) = (0, None, None);
+    }
+
+    /// Its speed, to 64 bits, however the rate was spelled.
+    fn mark(&self) -> u64 {
+        let speed = (u128::from(self.rate.count()) << 64) / self.parts(1);
+        (speed >> 64) as u64 ^ speed as u64
+    }
+
+    fn pace(&self) -> Option<String> {
+        Some(self.rate.to_string())
+    }
+}
+
+/// Everyday numbers fit the processor's own division, which is several times faster.
+#[inline(always)]
+fn div_ceil(top: u128, bottom: u128) -> u128 {
+    match (u64::try_from(top), u64::try_from(bottom)) {
+        (Ok(top), Ok(bottom)) => top.div_ceil(bottom).into(),
+        _ => wide_div_ceil(top, bottom),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn wide_div_ceil(top: u128, bottom: u128) -> u128 {
+    top.div_ceil(bottom)
+}

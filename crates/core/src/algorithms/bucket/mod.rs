@@ -1,0 +1,13 @@
+//! The token bucket and the leaky queue, which are one level seen from two sides: what is missing
+//! from the bucket is what stands in the queue.
+
+pub mod bytes;
+mod drag;
+mod flow;
+mod level;
+mod warmth;
+mod words;
+
+pub use flow::{Flow, Style};
+pub use level::Bucket;
+pub use words::{SYNTAX, parse};

@@ -1,0 +1,121 @@
+//! A ticket in format 2: one section for itself, and one for each of its keys.
+
+use smallvec::SmallVec;
+
+use super::frame::{self, BRIEF, Encoded, SECTIONED, Unreadable, section, tag};
+use super::sections::tag_of_kind;
+use crate::algorithms::Kind;
+use crate::algorithms::breaker::Pass;
+use crate::algorithms::concurrent::Lease;
+use crate::bytes::{Fields, Output, Reader, flag};
+use crate::policy::{Receipt, Stub, Ticket};
+use crate::units::MAX_COUNT;
+
+const UNITS: usize = 7;
+
+const IS_NAMED: u8 = 0x01;
+const IS_SHADOW: u8 = 0x02;
+
+pub fn decode(value: &[u8]) -> Result<Ticket, Unreadable> {
+    let mut sections = match frame::open(value)? {
+        (BRIEF, _) => return Err(Unreadable::Foreign("limiter")),
+        (_, bytes) => frame::split(bytes)?.0,
+    };
+    let Some((tag::TICKET, mut body)) = sections.next() else {
+        return Err(Unreadable::Foreign("limiter"));
+    };
+    let mut read = || {
+        let (began, leaves, span) = (body.moment()?, body.moment()?, body.timer()?);
+        let mut receipts = SmallVec::new();
+        for (tag, mut body) in sections.by_ref() {
+            receipts.push(read_receipt(&mut body).filter(|_| tag == tag::RECEIPT)?);
+        }
+        Some(Ticket {
+            began,
+            leaves,
+            span,
+            receipts,
+        })
+    };
+    read().ok_or(Unreadable::Damaged)
+}
+
+fn read_receipt(body: &mut Reader) -> Option<Receipt> {
+    let (key, units) = (
+        body.uint(8)?,
+        body.uint(UNITS).filter(|&units| units <= MAX_COUNT)?,
+    );
+    let (flags, mut stubs) = (body.byte()?, SmallVec::new());
+    while let Some(code) = body.byte() {
+        let (kind, id) = (
+            Kind::ALL
+                .into_iter()
+                .find(|&kind| tag_of_kind(kind) == code)?,
+            body.uint(8)?,
+        );
+        stubs.push(match kind {
+            Kind::Concurrent => Stub::Lease(Lease {
+                generation: id,
+                end: body.moment()?,
+            }),
+            Kind::Breaker => Stub::Pass(Pass {
+                generation: id,
+                end: body.moment()?,
+            }),
+            _ if body.byte()? == 0 => Stub::Units { kind, mark: id },
+            _ => Stub::Parts {
+                kind,
+                mark: id,
+                parts: body.wide()?,
+            },
+        });
+    }
+    (stubs.len() <= crate::policy::ALL).then_some(Receipt {
+        key,
+        units,
+        is_named: flags & IS_NAMED != 0,
+        is_shadow: flags & IS_SHADOW != 0,
+        stubs,
+    })
+}
+
+pub fn encode(ticket: &Ticket, out: &mut Output) -> Encoded {
+    let (start, head) = (out.bytes.len(), &mut out.bytes);
+    frame::start(SECTIONED).append_to(head);
+    section(tag::TICKET, head, |out| {
+        Fields::new()
+            .moment(ticket.began)
+            .moment(ticket.leaves)
+            .span(ticket.span)
+            .append_to(out)
+    });
+    for receipt in &ticket.receipts {
+        section(tag::RECEIPT, head, |out| write_receipt(receipt, out));
+    }
+    head.push(tag::END);
+    Encoded::finish(start, &[], &[], out)
+}
+
+fn write_receipt(receipt: &Receipt, out: &mut Vec<u8>) {
+    Fields::new()
+        .uint(8, receipt.key)
+        .uint(UNITS, receipt.units)
+        .byte(flag(IS_NAMED, receipt.is_named) | flag(IS_SHADOW, receipt.is_shadow))
+        .append_to(out);
+    for &stub in &receipt.stubs {
+        let start = |kind, id| Fields::new().byte(tag_of_kind(kind)).uint(8, id);
+        match stub {
+            Stub::Units { kind, mark } => start(kind, mark).byte(0).append_to(out),
+            Stub::Parts { kind, mark, parts } => {
+                start(kind, mark).byte(1).wide(parts).append_to(out)
+            }
+
+            Stub::Lease(lease) => start(Kind::Concurrent, lease.generation)
+                .moment(lease.end)
+                .append_to(out),
+            Stub::Pass(pass) => start(Kind::Breaker, pass.generation)
+                .moment(pass.end)
+                .append_to(out),
+        }
+    }
+}

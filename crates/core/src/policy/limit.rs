@@ -1,0 +1,49 @@
+//! What a command asks of one key, and why it may be refused.
+
+use super::scale::RuleScale;
+use crate::algorithms::Kind;
+use crate::grammar::Invalid;
+use crate::rule::Part;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limit<'a> {
+    /// The key's position in the store.
+    pub key: usize,
+    /// Empty for a name that has no rule, with which only a ticket can be renewed or ended.
+    pub parts: &'a [Part],
+    pub origin: Origin,
+    pub scale: Option<&'a RuleScale>,
+    pub units: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Inline,
+    /// An operator may change a named rule's algorithm, and callers must not start to fail.
+    Named,
+    /// The key may hold a value that redis-cell wrote.
+    RedisCell,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// The key holds a value of this type, where a limiter or a ticket was expected.
+    Foreign(&'static str),
+    Damaged,
+    /// A later release wrote it, in this version of the format or with something new in it.
+    Newer(Option<u8>),
+    OtherAlgorithm {
+        held: Kind,
+        wanted: Kind,
+    },
+    Override(Invalid),
+    NeedsTicket(Kind),
+    LeakyRefund,
+    /// The write needs more memory, and the store has none.
+    Full,
+    /// Leases would lapse in more different seconds than this.
+    TooManyLeaseEnds(usize),
+    /// The keys are not those that the ticket began with.
+    OtherKeys,
+    UnknownRule,
+}

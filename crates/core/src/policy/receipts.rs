@@ -1,0 +1,161 @@
+//! A ticket's dealings with one key: issuing a receipt, renewing it, and settling it.
+
+use smallvec::SmallVec;
+
+use super::account::Account;
+use super::book::Book;
+use super::books::ALL;
+use super::limit::Fault;
+use super::record::Record;
+use super::ticket::{Ending, Receipt, Stub};
+use crate::algorithms::concurrent::{Lease, Leases};
+use crate::algorithms::{AnyMeter, Meter};
+use crate::units::{Millis, Moment, Now};
+
+impl<const B: usize> Account<'_, B> {
+    /// Takes the leases and passes of an admitted call, and lists all that its books gave.
+    pub fn issue(&mut self, length: Millis) -> Result<SmallVec<[Stub; 2]>, Fault> {
+        let mut stubs = SmallVec::new();
+        let seats = &self.seats;
+        for (place, book) in self.record.books.places.iter_mut().enumerate() {
+            let Some(book) = book else { continue };
+            let is_own = seats
+                .iter()
+                .flatten()
+                .any(|seat| seat.place == Some(place) && seat.denial.is_none());
+            match &mut book.meter {
+                AnyMeter::Concurrent(leases) if is_own && self.units > 0 => {
+                    stubs.push(Stub::Lease(hold(leases, self.units, length)?));
+                    self.record.is_changed = true;
+                }
+                AnyMeter::Breaker(breaker) if is_own => {
+                    let (pass, changed) = breaker.let_through(length);
+                    // Two breakers that share a generation would both hear of each pass.
+                    if !stubs.contains(&Stub::Pass(pass)) {
+                        stubs.push(Stub::Pass(pass));
+                    }
+                    self.record.is_changed |= changed;
+                }
+                AnyMeter::Bucket(bucket) if !is_own && self.charged & 1 << place != 0 => {
+                    let parts = bucket.guests.map_or(0, |guests| guests.added);
+                    stubs.push(Stub::Parts {
+                        kind: bucket.style.into(),
+                        mark: bucket.mark(),
+                        parts,
+                    });
+                }
+                meter if self.charged & 1 << place != 0 && !meter.kind().needs_ticket() => {
+                    stubs.push(Stub::Units {
+                        kind: meter.kind(),
+                        mark: meter.mark(),
+                    });
+                }
+                _ => {}
+            }
+        }
+        Ok(stubs)
+    }
+}
+
+impl Account<'_, ALL> {
+    /// Frees the receipt's leases, reports to its breakers, and settles the account's units, which
+    /// are the true cost, against those that were taken.
+    pub fn settle(&mut self, receipt: &Receipt, ending: Ending, began: Moment, unique: u64) {
+        let now = self.now;
+        let cost = if ending == Ending::Cancelled {
+            0
+        } else {
+            self.units
+        };
+        let (mut changed, taken) = (false, began.min(now.ms));
+        for book in self.record.books.iter_mut() {
+            changed |= give_back(book, receipt, cost, taken, now) > 0;
+            for &stub in &receipt.stubs {
+                match (stub, &mut book.meter) {
+                    (Stub::Lease(lease), AnyMeter::Concurrent(leases)) => {
+                        changed |= leases.release(lease, receipt.units)
+                    }
+                    (Stub::Pass(pass), AnyMeter::Breaker(breaker)) => {
+                        let counts = breaker.withdraw(pass);
+                        if counts && ending != Ending::Cancelled {
+                            breaker.report(ending == Ending::Failed, now.ms - taken, unique);
+                        }
+                        changed |= counts;
+                    }
+                    _ => {}
+                }
+            }
+        }
+        self.record.is_changed |= changed;
+        self.units = cost.saturating_sub(receipt.units);
+        self.charge(Millis::ZERO);
+    }
+}
+
+impl Record<'_, ALL> {
+    /// Makes the receipt's leases and passes last for `length` from now.
+    pub fn renew(&mut self, receipt: &mut Receipt, length: Millis) -> Result<(), Fault> {
+        for stub in &mut receipt.stubs {
+            let old = *stub;
+            for book in self.books.iter_mut() {
+                let renewed = match (old, &mut book.meter) {
+                    (Stub::Lease(lease), AnyMeter::Concurrent(leases)) => {
+                        let was_held = leases.release(lease, receipt.units);
+                        was_held
+                            .then(|| hold(leases, receipt.units, length))
+                            .transpose()?
+                            .map(Stub::Lease)
+                    }
+                    (Stub::Pass(pass), AnyMeter::Breaker(breaker)) => breaker
+                        .withdraw(pass)
+                        .then(|| Stub::Pass(breaker.let_through(length).0)),
+                    _ => None,
+                };
+                *stub = renewed.unwrap_or(*stub);
+            }
+            self.is_changed |= *stub != old;
+        }
+        Ok(())
+    }
+}
+
+fn hold(leases: &mut Leases, units: u64, length: Millis) -> Result<Lease, Fault> {
+    leases
+        .hold(units, length)
+        .ok_or(Fault::TooManyLeaseEnds(Leases::MAX_SECONDS))
+}
+
+/// Returns to a book what it gave beyond the true cost. One that was opened since may have
+/// inherited the units from a book that did.
+fn give_back(book: &mut Book, receipt: &Receipt, cost: u64, taken: Moment, now: Now) -> u64 {
+    let unused = receipt.units.saturating_sub(cost);
+    if unused == 0 {
+        return 0;
+    }
+    let mut is_heir = false;
+    for &stub in &receipt.stubs {
+        let (Stub::Units { kind, mark } | Stub::Parts { kind, mark, .. }) = stub else {
+            continue;
+        };
+        if kind != book.meter.kind() {
+            continue;
+        }
+        is_heir = book.is_heir && !book.is_rehearsal && !receipt.is_shadow;
+        match (stub, &mut book.meter) {
+            (_, meter) if meter.mark() != mark => {}
+            (Stub::Parts { parts, .. }, AnyMeter::Bucket(bucket)) => {
+                return bucket.refund_guest_parts(
+                    parts.saturating_sub(bucket.parts(cost)),
+                    taken,
+                    now,
+                );
+            }
+            (_, meter) => return meter.refund(unused, taken, now),
+        }
+    }
+    if is_heir {
+        book.meter.refund_guest(unused, taken, now)
+    } else {
+        0
+    }
+}

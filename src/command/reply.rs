@@ -1,0 +1,37 @@
+//! The integers of a decision.
+
+use redis_rl_core::{Answer, Decision, Taken};
+
+use crate::host::Call;
+
+const FIELDS: usize = 5;
+
+/// The five fields, and the deciding limit's position if the command has one.
+#[inline(always)]
+pub fn answer(call: &Call, answer: Answer, position: Option<usize>) {
+    call.reply_array(FIELDS + usize::from(position.is_some()));
+    fields(call, answer);
+    if let Some(position) = position {
+        call.reply_integer(position as i64);
+    }
+}
+
+/// The deciding limit's six integers, and then five for each limit.
+pub fn all(call: &Call, taken: Taken) {
+    call.reply_array(FIELDS + 1 + FIELDS * taken.limits.len());
+    fields(call, taken.answer);
+    call.reply_integer(taken.position as i64);
+    taken
+        .limits
+        .iter()
+        .for_each(|limit| fields(call, limit.answer));
+}
+
+#[inline(always)]
+fn fields(call: &Call, answer: Answer) {
+    call.reply_integer(answer.allowed as i64);
+    call.reply_integer(answer.limit as i64);
+    call.reply_integer(answer.remaining as i64);
+    call.reply_integer(answer.wait_ms);
+    call.reply_integer(answer.reset_ms);
+}
