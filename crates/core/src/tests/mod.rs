@@ -3,6 +3,7 @@
 mod adapting;
 mod allocations;
 mod calendar;
+mod mixes;
 mod model;
 mod properties;
 mod rules;
