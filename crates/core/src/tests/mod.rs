@@ -10,6 +10,7 @@ mod rules;
 mod timelines;
 mod untrusted;
 mod values;
+mod warming;
 
 use proptest::test_runner::{Config, RngSeed};
 
