@@ -19,6 +19,21 @@ pub fn reset(call: &Call, state: &mut State) -> Result<(), Error> {
     Ok(())
 }
 
+pub fn ban(call: &Call, state: &mut State) -> Result<(), Error> {
+    let length = value::duration("duration", call.args[1].bytes())?;
+    on_key(call, &mut state.workspace, Access::Write, |key| {
+        key.ban(length)
+    })?;
+    call.reply_ok();
+    Ok(())
+}
+
+pub fn unban(call: &Call, state: &mut State) -> Result<(), Error> {
+    let had_any = on_key(call, &mut state.workspace, Access::Write, |key| key.unban())?;
+    call.reply_integer(had_any.into());
+    Ok(())
+}
+
 pub fn set_override(
     call: &Call,
     State {

@@ -133,6 +133,18 @@ pub const COMMANDS: &[CommandSpec] = &[
         c"Forgets a key's usage, ban and strikes.",
         &[KEY],
     ),
+    for_operators(since_0_2(command(
+        entry!(c"rl.ban", keys::ban),
+        3,
+        c"Bans a key now, and keeps its usage.",
+        &[KEY, DURATION],
+    ))),
+    for_operators(since_0_2(command(
+        entry!(c"rl.unban", keys::unban),
+        2,
+        c"Lifts a key's ban and strikes, and keeps its usage.",
+        &[KEY],
+    ))),
     for_operators(
         command(
             entry!(c"rl.override", keys::set_override),
