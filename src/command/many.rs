@@ -48,6 +48,11 @@ pub fn take(is_peek: bool, call: &Call, state: &mut State) -> Result<(), Error> 
     Ok(())
 }
 
+pub fn take_all(call: &Call, state: &mut State) -> Result<(), Error> {
+    reply::all(call, take_together(false, call, state)?);
+    Ok(())
+}
+
 #[inline(never)]
 fn take_together<'s>(
     is_peek: bool,

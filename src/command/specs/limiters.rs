@@ -108,6 +108,12 @@ pub const COMMANDS: &[CommandSpec] = &[
         TAKE_ARGS,
     )
     .reading(Some(3)),
+    since_0_2(on_many(
+        entry!(c"rl.takeall", many::take_all),
+        -4,
+        c"Takes from one or more limits, all or nothing, and describes each.",
+        &[LIMITS],
+    )),
     command(
         entry!(c"rl.takeupto", limits::take_up_to),
         4,
