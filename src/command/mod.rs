@@ -17,6 +17,7 @@ mod scan;
 mod specs;
 mod state;
 mod throttle;
+mod tickets;
 
 use std::ffi::CStr;
 

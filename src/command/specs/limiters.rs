@@ -6,7 +6,7 @@ use redis_rl_core::grammar::syntax::KEY;
 use redis_rl_core::{Action, Kind};
 
 use super::{PER_KEY_COST, arg, command, keyword, option, optional};
-use crate::command::{inspect, keys, limits, many, throttle};
+use crate::command::{inspect, keys, limits, many, throttle, tickets};
 use crate::host::{ArgKind, ArgSpec, CommandSpec, Entry, Keys};
 
 const RULE: ArgSpec = arg(c"rule", ArgKind::Text);
@@ -113,6 +113,28 @@ pub const COMMANDS: &[CommandSpec] = &[
         -4,
         c"Takes from one or more limits, all or nothing, and describes each.",
         &[LIMITS],
+    )),
+    since_0_2(on_many(
+        entry!(c"rl.begin", tickets::begin),
+        -7,
+        c"Takes from limits once for a piece of work, however often it is sent.",
+        TIMED_TICKET,
+    )),
+    since_0_2(on_many(
+        entry!(c"rl.renew", tickets::renew),
+        -7,
+        c"Gives a ticket and its leases more time.",
+        TIMED_TICKET,
+    )),
+    since_0_2(on_many(
+        entry!(c"rl.end", tickets::end),
+        -7,
+        c"Ends a ticket: settles its costs, frees its leases and reports to its breakers.",
+        &[
+            TICKET,
+            keyword(c"AS", arg(c"ending", ArgKind::OneOf(ENDINGS))),
+            LIMITS,
+        ],
     )),
     command(
         entry!(c"rl.takeupto", limits::take_up_to),
