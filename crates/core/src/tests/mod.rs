@@ -7,6 +7,7 @@ mod mixes;
 mod model;
 mod properties;
 mod rules;
+mod tickets;
 mod timelines;
 mod untrusted;
 mod values;
