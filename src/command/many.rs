@@ -53,6 +53,26 @@ pub fn take_all(call: &Call, state: &mut State) -> Result<(), Error> {
     Ok(())
 }
 
+pub fn each(call: &Call, state: &mut State) -> Result<(), Error> {
+    let form = Form {
+        is_separate: true,
+        ..Form::TAKE
+    };
+    let done = run(call, state, form, |transaction, limits| {
+        transaction.each(limits)
+    })?;
+    for (request, decision) in done.requests.iter().zip(done.result) {
+        count(
+            done.metrics,
+            !decision.outcome.denied,
+            std::iter::once((request, decision)),
+            done.now,
+        );
+    }
+    reply::each(call, done.result);
+    Ok(())
+}
+
 #[inline(never)]
 fn take_together<'s>(
     is_peek: bool,

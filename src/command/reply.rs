@@ -27,6 +27,13 @@ pub fn all(call: &Call, taken: Taken) {
         .for_each(|limit| fields(call, limit.answer));
 }
 
+pub fn each(call: &Call, decisions: &[Decision]) {
+    call.reply_array(FIELDS * decisions.len());
+    decisions
+        .iter()
+        .for_each(|decision| fields(call, decision.answer));
+}
+
 #[inline(always)]
 fn fields(call: &Call, answer: Answer) {
     call.reply_integer(answer.allowed as i64);

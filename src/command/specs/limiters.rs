@@ -115,6 +115,12 @@ pub const COMMANDS: &[CommandSpec] = &[
         &[LIMITS],
     )),
     since_0_2(on_many(
+        entry!(c"rl.each", many::each),
+        -4,
+        c"Makes many separate decisions in one command.",
+        &[LIMITS],
+    )),
+    since_0_2(on_many(
         entry!(c"rl.begin", tickets::begin),
         -7,
         c"Takes from limits once for a piece of work, however often it is sent.",
