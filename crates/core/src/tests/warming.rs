@@ -45,10 +45,11 @@ fn bursts_warm_it_as_fast() {
         1000,
         14,
     );
-    assert_eq!(
-        [seconds[0], seconds[1], seconds[5], seconds[10], seconds[13]],
-        [33, 40, 66, 99, 100]
-    );
+    for (second, &admitted) in seconds.iter().enumerate() {
+        let expected = (100.0 / 3.0 * (1.0 + 2.0 * second as f64 / 10.0)).min(100.0);
+        assert!((admitted as f64 - expected).abs() <= 2.5, "{seconds:?}");
+    }
+    assert_eq!([seconds[0], seconds[13]], [33, 100]);
 }
 
 #[test]

@@ -33,11 +33,14 @@ impl Warmth {
     pub fn advance(&mut self, from: Moment, to: Moment) {
         let idle_from = self.busy_until.clamp(from, to);
         let peak = (self.gained + (idle_from - from)).min(self.length);
-        let is_cold = to >= self.cold_from;
-        self.gained = if is_cold {
+        // Without the pause, a load that just drains between bursts would never reach the whole.
+        let cooled = (self.busy_until + Millis(self.length.0 / 100))
+            .max(from)
+            .until(to);
+        self.gained = if to >= self.cold_from {
             Millis::ZERO
         } else {
-            (peak - (to - idle_from)).max(Millis::ZERO)
+            (peak - cooled).max(Millis::ZERO)
         };
     }
 
