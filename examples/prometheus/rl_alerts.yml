@@ -32,7 +32,15 @@ groups:
         annotations:
           summary: Nodes of {{ $labels.job }} have different rules. Compare rl_rules_digest by instance.
 
-      # A node that reports nothing could trigger neither alert above.
+      - alert: RateLimitsEvictable
+        expr: rl_evictable == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} may evict limits. Set maxmemory-policy to noeviction."
+
+      # A node that reports nothing could trigger no alert above.
       - alert: RateLimitMetricsMissing
         expr: up{job=~"redis-rl.*"} unless on (job, instance) rl_rules_digest
         for: 5m

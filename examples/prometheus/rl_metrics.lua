@@ -26,7 +26,7 @@ end
 for field, value in redis.call("INFO", "rl"):gmatch("\n(rl_[^:]+):([^\r]*)") do
   local kind, name = field:match("^rl_(%l+)_(.+)")
   if kind == "rule" then
-    -- Thousands of unused rules would cost five series each.
+    -- Thousands of unused rules would cost six series each.
     if value:find("[1-9]") then
       add_group(kind, name, value)
     end

@@ -88,3 +88,18 @@ tests:
           - exp_labels: { job: redis-rl, instance: b, severity: warning }
             exp_annotations:
               summary: No metrics from b. Redis, the module or the exporter is missing.
+
+  - name: a node that may evict limits is reported
+    interval: 1m
+    input_series:
+      - series: rl_evictable{job="redis-rl", instance="a"}
+        values: 0x10
+      - series: rl_evictable{job="redis-rl", instance="b"}
+        values: 1x10
+    alert_rule_test:
+      - alertname: RateLimitsEvictable
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { job: redis-rl, instance: b, severity: warning }
+            exp_annotations:
+              summary: b may evict limits. Set maxmemory-policy to noeviction.

@@ -67,6 +67,10 @@ def test_prometheus_stores_the_counters_by_rule_and_by_algorithm(prometheus_for,
     redis.call("CONFIG SET", "rl.rules", ";".join(f"{name}={rules[name]}" for name in rules))
     for rule in ["login"] * 5 + ["api:v1/x"] * 2 + ["sliding 1 1h shadow"] * 2:
         redis.call("RL.TAKE", rule, rule)
+    redis.call("RL.RULE", "SET", "bulk", "fixed 100 1h")
+    redis.call("RL.TAKE", "bulk", "bulk", 40)
+    redis.call("CONFIG SET", "maxmemory", "1gb", "maxmemory-policy", "allkeys-lru")
+    wait_until(lambda: redis.call("INFO", "rl")["rl_evictable"])
     prometheus = prometheus_for(redis)
 
     stored = {}
@@ -86,7 +90,12 @@ def test_prometheus_stores_the_counters_by_rule_and_by_algorithm(prometheus_for,
         ("rl_algorithm_shadow_denied_total", ("algorithm", "sliding")): 1,
         ("rl_denied_total",): 4,
         ("rl_shadow_denied_total",): 1,
-        ("rl_rules",): 3,
+        ("rl_rule_units_total", ("rule", "bulk")): 40,
+        ("rl_algorithm_units_total", ("algorithm", "fixed")): 42,
+        ("rl_units_total",): redis.call("INFO", "rl")["rl_units"],
+        ("rl_rules",): 4,
+        ("rl_rules_version",): 1,
+        ("rl_evictable",): 1,
         ("rl_rules_digest",): redis.call("INFO", "rl")["rl_rules_digest"],
     }
     assert {series: stored.get(series) for series in expected} == expected
