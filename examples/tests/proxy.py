@@ -12,7 +12,7 @@ class Proxy:
         self.port = free_port()
         self.takes = []
         self.replies = []
-        # What becomes of the reply to an RL.TAKE: "pass", "swallow" or "hang up".
+        # What becomes of the reply to a call that takes: "pass", "swallow" or "hang up".
         self.fate = "pass"
         self.rewrite = lambda request: request
         self._target_port = target_port
@@ -48,7 +48,7 @@ class Proxy:
     def _relay_requests(self, client, server, taking):
         with suppress(OSError):
             while request := client.recv(65536):
-                if b"RL.TAKE" in request:
+                if b"RL.TAKE" in request or b"RL.BEGIN" in request:
                     self.takes.append(request)
                     taking.set()
                 server.sendall(self.rewrite(request))
