@@ -1,8 +1,10 @@
 """Each client's cluster mode, on three primaries."""
 
 import time
+from contextlib import suppress
 
 import pytest
+from redis.exceptions import MovedError, TryAgainError
 
 from fleet import SERVICES, Traffic, everywhere
 from processes import LOOPBACK, wait_until
@@ -27,6 +29,11 @@ def statuses(fleet, caller, path="/"):
 
 def first_decisions(fleet, caller, path="/"):
     return fleet.each(lambda service, _: service.first_decision(path, caller))
+
+
+def stores_rule(node, name, rule):
+    with suppress(MovedError, TryAgainError):
+        return node.call("RL.RULE", "SET", name, rule)
 
 
 @pytest.fixture
@@ -110,7 +117,9 @@ def test_a_slot_is_limited_all_the_way_to_a_new_node(serve_all, cluster, add_nod
     source = cluster[0]
     caller, *_ = a_caller_for_each_node(cluster)
     slot = slot_of(caller, cluster)
-    fleet = serve_all(source, REDIS_MODE="cluster", API_RULE="fixed 100 1h")
+    # The new node has to learn this rule from the others.
+    wait_until(lambda: any(stores_rule(node, "api", "fixed 100 1h") for node in cluster))
+    fleet = serve_all(source, REDIS_MODE="cluster", API_RULE="api")
     key = f"rl:{{{caller}}}:api"
     target = add_node()
 

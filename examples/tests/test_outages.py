@@ -53,3 +53,11 @@ def test_a_connection_that_closed_while_idle_costs_no_request(serve_all, site):
     site.redis.call("CLIENT KILL", "TYPE", "normal")
     time.sleep(3)
     assert fleet.outcomes() == everywhere("decision")
+
+
+def test_a_full_redis_still_judges_the_callers_that_it_knows(serve_all, redis):
+    fleet = serve_all(redis, API_RULE="fixed 2 1h", WHEN_REDIS_DOWN="allow")
+    assert fleet.outcomes() == everywhere("decision")
+    redis.call("CONFIG SET", "maxmemory", 1)
+    assert fleet.outcomes() == everywhere("decision")
+    assert fleet.each(lambda service, caller: service.get(caller=caller).status) == everywhere(429)
