@@ -81,7 +81,8 @@ pub fn info(State { rules, workspace }: &State, section: &InfoSection) {
     for (kind, counters) in Kind::ALL.iter().zip(&metrics.by_algorithm) {
         section.field(&format!("algorithm_{}", kind.name()), line(counters));
     }
-    for (rule, counters) in rules.rules().iter().zip(&metrics.by_rule) {
+    for rule in rules.rules() {
+        let counters = &metrics.by_rule[rule.position];
         section.field(
             &format!("rule_{}", percent_encode(&rule.name, ESCAPED_IN_INFO)),
             line(counters),

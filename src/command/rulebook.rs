@@ -7,7 +7,7 @@ use redis_rl_core::rule::RuleReader;
 use super::state::State;
 use crate::host::{Context, Event, Running, Shared};
 use crate::keeper::Keeper;
-use crate::rules::{self, Definition, RuleTable};
+use crate::rules::{self, Definition};
 
 #[derive(Default)]
 struct Sources {
@@ -85,12 +85,10 @@ fn with_sources<T>(
 impl Sources {
     /// A rule that keeps its name keeps its counters.
     fn enforce(&self, state: &mut State) {
-        let table = RuleTable::new(&self.configured, self.keeper.book());
-        let old_positions = table
-            .rules()
-            .iter()
-            .map(|rule| state.rules.position(&rule.name));
-        state.workspace.metrics.renumber_rules(old_positions);
-        state.rules = table;
+        let old_positions = state.rules.update(&self.configured, self.keeper.book());
+        state
+            .workspace
+            .metrics
+            .renumber_rules(old_positions.into_iter());
     }
 }

@@ -6,8 +6,12 @@ use super::{Book, RuleTable, parse};
 
 fn table(text: &str) -> Result<RuleTable, String> {
     let rules = parse(text.as_bytes(), &mut RuleReader::default());
-    let table = rules.map(|rules| RuleTable::new(&rules, &Book::default()));
-    table.map_err(|invalid| invalid.to_string())
+    let mut table = RuleTable::default();
+    table.update(
+        &rules.map_err(|invalid| invalid.to_string())?,
+        &Book::default(),
+    );
+    Ok(table)
 }
 
 #[test]
@@ -98,4 +102,37 @@ fn a_name_resolves_in_any_case_and_at_any_length() {
         [position(&long.to_uppercase()), position("ap")],
         [Some(1), None]
     );
+}
+
+#[test]
+fn a_table_that_is_updated_equals_a_new_one_and_keeps_track_of_its_rules() {
+    let (mut updated, mut rng) = (RuleTable::default(), fastrand::Rng::with_seed(1));
+    let mut owners: Vec<Option<Vec<u8>>> = Vec::new();
+    for round in 0..3000 {
+        let common = ["a", "A", "b", "B", ""].map(|name| (name, rng.u8(..3)));
+        let mut text = format!("once{round} = unlimited");
+        for (name, limit) in [common[rng.usize(..2)], common[rng.usize(2..5)]] {
+            text += &format!("; {name}x = fixed {limit} 1");
+        }
+        let rules = parse(text.as_bytes(), &mut RuleReader::default()).unwrap();
+        let old_positions = updated.update(&rules, &Book::default());
+        let shown = |table: &RuleTable| {
+            let words =
+                ["aX", "bx", "x"].map(|name| Some(table.get(name.as_bytes())?.words.clone()));
+            (words, table.rules().len(), table.digest())
+        };
+        assert_eq!(shown(&updated), shown(&table(&text).unwrap()));
+
+        let mut new_owners = vec![None; old_positions.len()];
+        for rule in updated.rules() {
+            let name = Some(rule.name.to_vec());
+            assert_eq!(
+                old_positions[rule.position],
+                owners.iter().position(|old| *old == name)
+            );
+            new_owners[rule.position] = name;
+        }
+        owners = new_owners;
+        assert!(owners.len() < 1100);
+    }
 }
