@@ -9,7 +9,7 @@ use super::error::Error;
 use super::state::State;
 use crate::host::{Arg, Call, NotRun, Reply};
 
-const DEFAULT_COUNT: u64 = 100;
+const DEFAULT_COUNT: u64 = 50;
 const LIMITER_LENGTHS: RangeInclusive<usize> = MIN_LEN..=MAX_LEN;
 
 #[derive(Default)]
@@ -44,14 +44,9 @@ pub fn scan(call: &Call, _state: &mut State) -> Result<(), Error> {
     let is_wanted =
         |value: &[u8]| standing(value, now).is_some_and(options.filter.unwrap_or(|_| true));
     let mut found = Vec::new();
-    for name in names
-        .items()
-        .iter()
-        .map(Reply::bytes)
-        .filter(|name| caller.may_read(name))
-    {
+    for name in names.items().iter().map(Reply::bytes) {
         match context.peek(name, LIMITER_LENGTHS, is_wanted) {
-            Ok(Some(true)) => found.push(name),
+            Ok(Some(true)) if caller.may_read(name) => found.push(name),
             Ok(_) => {}
             // The key's slot is still being imported.
             Err(NotRun::Elsewhere) if !context.is_replica() => {}
