@@ -3,7 +3,7 @@
 
 use std::time::Instant;
 
-use harness::{Client, Cluster, Server, Setup, eventually};
+use harness::{Client, Cluster, Server, Setup, command, eventually, text};
 
 use crate::cluster_rules::{OWNER, routed, version};
 use crate::scanning::{fill, scan};
@@ -14,28 +14,29 @@ fn timing_server() -> Server {
     Setup::with_module().config(slow_log).start()
 }
 
-/// Prints the server's own times for the calls of `name` that `action` makes. Returns the median.
-fn report(client: &mut Client, what: &str, name: &str, action: impl FnOnce(&mut Client)) -> u64 {
+/// The server's own times in microseconds, in order, of the calls of `name` that `action` makes.
+fn times(client: &mut Client, name: &str, action: impl FnOnce(&mut Client)) -> Vec<u64> {
     client.expect("SLOWLOG RESET", "OK");
     action(client);
-    let log: Vec<Vec<redis::Value>> = redis::cmd("SLOWLOG")
-        .arg("GET")
-        .arg(-1)
-        .query(&mut client.0)
-        .unwrap();
+    let log: Vec<Vec<redis::Value>> = command("SLOWLOG GET -1").query(&mut client.0).unwrap();
     let calls = log
         .iter()
-        .filter(|entry| harness::text(&entry[3]).starts_with(name));
-    let mut micros: Vec<u64> = calls
-        .map(|entry| harness::text(&entry[2]).parse().unwrap())
-        .collect();
+        .rev()
+        .filter(|entry| text(&entry[3]).starts_with(name));
+    calls
+        .map(|entry| text(&entry[2]).parse().unwrap())
+        .collect()
+}
+
+/// Prints a summary, and returns the median and the slowest.
+fn report(what: &str, mut micros: Vec<u64>) -> (u64, u64) {
     micros.sort_unstable();
-    let [median, p99, most] = [50, 99, 100].map(|rank| micros[(micros.len() - 1) * rank / 100]);
+    let (median, most) = (micros[micros.len() / 2], micros[micros.len() - 1]);
     println!(
-        "{what}: {} calls, median {median} µs, 99% {p99} µs, slowest {most} µs",
+        "{what}: median {median} µs, slowest {most} µs of {}",
         micros.len()
     );
-    median
+    (median, most)
 }
 
 #[test]
@@ -57,13 +58,16 @@ fn one_edit_among_ten_thousand_rules() {
         };
         edit(&mut client, loads..101);
         let len = client.run(&format!("STRLEN {KEY}"));
-        let what = format!("after 100 {history} ({len} bytes)");
-        assert!(
-            report(&mut client, &what, "RL.RULE", |client| edit(
-                client,
-                200..300
-            )) < 10_000
-        );
+        println!("after 100 {history}, the key has {len} bytes");
+        let changes = times(&mut client, "RL.RULE", |client| edit(client, 200..220));
+        let others = times(&mut client, "RL.RULE", |client| {
+            for _ in 0..10 {
+                client.integers("RL.RULE DEL tenant-05000");
+                edit(client, 1..2);
+            }
+        });
+        assert!(report("changing a rule", changes).0 < 10_000);
+        assert!(report("adding or removing one", others).0 < 10_000);
     }
 }
 
@@ -75,11 +79,20 @@ fn a_scan_of_a_million_keys() {
     let banned = fill(&mut client, 1_000_000);
     // Each inner GET would be logged too.
     client.expect(
-        "CONFIG SET slowlog-log-slower-than 30 slowlog-max-len 100000",
+        "CONFIG SET slowlog-log-slower-than 15 slowlog-max-len 100000",
         "OK",
     );
     let find = |client: &mut Client| assert_eq!(scan(client, "BANNED"), banned);
-    assert!(report(&mut client, "RL.SCAN", "RL.SCAN", find) < 1000);
+    // A call does the same work in each scan, so its best time is free of other processes' turns.
+    let [first, second, third] = [(); 3].map(|()| times(&mut client, "RL.SCAN", find));
+    let best = first
+        .iter()
+        .zip(second)
+        .zip(third)
+        .map(|((&a, b), c)| a.min(b).min(c));
+    let (_, slowest) = report("each call's best of three", best.collect());
+    report("one scan", first);
+    assert!(slowest < 1000);
 }
 
 #[test]
@@ -104,9 +117,8 @@ fn the_top_keys_in_a_flood_of_three_million() {
         top[89].1, top[0].1
     );
     client.expect("CONFIG SET slowlog-log-slower-than 0", "OK");
-    report(&mut client, "RL.TOP 100", "RL.TOP", |client| {
-        (0..100).for_each(|_| client.expect("RL.TOP 100", "hot:..."));
-    });
+    let ask = |client: &mut Client| (0..100).for_each(|_| client.expect("RL.TOP 100", "hot:..."));
+    report("RL.TOP 100", times(&mut client, "RL.TOP", ask));
 }
 
 #[test]
@@ -129,7 +141,7 @@ fn an_edit_reaching_six_nodes() {
     };
     let mut owner = cluster[OWNER].client();
     let mut clients: Vec<_> = cluster.nodes.iter().map(Server::client).collect();
-    let mut times: Vec<_> = (3..103)
+    let spread = (3..103)
         .map(|made| {
             let start = Instant::now();
             owner.integers(&format!("RL.RULE SET tenant-00002 'fixed {made} 1m'"));
@@ -137,14 +149,10 @@ fn an_edit_reaching_six_nodes() {
             clients
                 .iter_mut()
                 .for_each(|node| node.expect("RL.RULE VERSION", &made.to_string()));
-            took
+            took.as_micros() as u64
         })
         .collect();
-    times.sort_unstable();
-    println!(
-        "an edit on all nodes: median {:?}, slowest {:?}",
-        times[50], times[99]
-    );
+    report("an edit, until all six nodes have it", spread);
 
     cluster[0]
         .client()

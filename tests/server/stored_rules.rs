@@ -72,6 +72,27 @@ fn a_user_who_may_only_take_cannot_edit() {
 }
 
 #[test]
+fn the_documented_operator_runs_an_incident() {
+    let page = std::fs::read_to_string(harness::root().join("docs/operations.md")).unwrap();
+    let acl = page
+        .lines()
+        .find(|line| line.starts_with("ACL SETUSER oncall "));
+    let server = Server::start();
+    let mut client = server.client();
+    client.expect(acl.unwrap(), "OK");
+    client.expect("ACL SETUSER viewer on nopass +rl.rule|version", "OK");
+    client.expect("AUTH oncall change-me", "OK");
+    client.expect("RL.RULE SET api unlimited", "1");
+    client.expect("RL.BAN rl:eve 1h", "OK");
+    client.expect("RL.SCAN 0 BANNED", "0 rl:eve");
+    client.expect("RL.UNBAN rl:eve", "1");
+    client.expect(&format!("DEL {KEY}"), "NOPERM ...");
+    client.expect("AUTH viewer any", "OK");
+    client.expect("RL.RULE VERSION", "1");
+    client.expect("RL.RULE DEL api", "NOPERM ...");
+}
+
+#[test]
 fn no_limiter_command_can_harm_the_reserved_key() {
     let server = Server::start();
     let mut client = server.client();
@@ -84,6 +105,10 @@ fn no_limiter_command_can_harm_the_reserved_key() {
         "RL.TAKE k api",
         "RL.CHARGE k api 1",
         "RL.RESET k",
+        "RL.BAN k 1h",
+        "RL.UNBAN k",
+        "RL.BEGIN k FOR 1m j api 1",
+        "RL.END k AS OK j api 1",
         "RL.OVERRIDE k CLEAR",
         "RL.ADAPT k LOAD 1",
         "CL.THROTTLE k 1 1 1",
