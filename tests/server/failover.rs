@@ -7,6 +7,7 @@ use std::thread;
 use harness::{Client, Server, Setup, command, eventually, text};
 
 use crate::replication::{caught_up, replica_of};
+use crate::tickets::{assert_still_in_flight, put_in_flight};
 
 const LIMIT: i64 = 6000;
 
@@ -49,11 +50,13 @@ fn admit_the_rest(server: &Server) -> i64 {
 fn a_coordinated_failover_under_load_loses_nothing() {
     let primary = Server::start();
     let replica = replica_of(&primary, Setup::with_module());
+    put_in_flight(&mut primary.client());
     let before = load(primary.port, || primary.client().expect("FAILOVER", "OK"));
     eventually("the replica is promoted", || {
         replica.client().info::<String>("replication", "role") == "master"
     });
     assert_eq!(before + admit_the_rest(&replica), LIMIT);
+    assert_still_in_flight(&mut replica.client());
 }
 
 #[test]
@@ -69,6 +72,7 @@ fn after_a_crash_under_load_the_replica_admits_only_what_it_had_not_seen() {
     primary
         .client()
         .expect("RL.FIXED banned 1 1d BAN 1d", "0 ...");
+    put_in_flight(&mut primary.client());
     load(primary.port, || {
         caught_up(&primary, &replica);
         primary.kill();
@@ -85,4 +89,5 @@ fn after_a_crash_under_load_the_replica_admits_only_what_it_had_not_seen() {
     assert_eq!(admit_the_rest(&replica), LIMIT - seen[0]);
     client.expect("RL.FIXED blocked 5 1", "0 0 0 -1 0");
     client.expect("RL.FIXED banned 5 1d", "0 5 0 ...");
+    assert_still_in_flight(&mut client);
 }

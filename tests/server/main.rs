@@ -20,6 +20,7 @@ mod rule_figures;
 mod scanning;
 mod scripts;
 mod stored_rules;
+mod tickets;
 mod traffic;
 mod transcript;
 mod unloading;

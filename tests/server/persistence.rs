@@ -2,6 +2,7 @@
 
 use harness::{Client, Clock, Setup, eventually};
 
+use crate::tickets::{assert_still_in_flight, put_in_flight};
 use crate::traffic::{RULES, Traffic};
 
 /// `save` runs halfway through the traffic if `in_between`, and else after it.
@@ -26,6 +27,7 @@ fn survives_a_crash(config: &str, save: impl Fn(&mut Client), in_between: bool) 
     client.expect("RL.OVERRIDE vip unlimited", "OK");
     client.expect("RL.FIXED brief 1 1m", "1 ...");
     client.expect("RL.OVERRIDE blocked 'fixed 0 1' FOR 1m", "OK");
+    put_in_flight(&mut client);
     if !in_between {
         save(&mut client);
     }
@@ -46,6 +48,7 @@ fn survives_a_crash(config: &str, save: impl Fn(&mut Client), in_between: bool) 
     client.expect("RL.FIXED banned 1 1s", "0 1 0 82800000 82800000");
     client.expect("RL.FIXED vip 0 1", "1 1000000000000000 ...");
     client.expect("EXISTS brief blocked", "0");
+    assert_still_in_flight(&mut client);
 }
 
 fn rewrite_aof(client: &mut Client) {
