@@ -1,5 +1,7 @@
 //! Replicas hold what the primary holds, with or without the module.
 
+use std::collections::BTreeSet;
+
 use harness::{Client, Clock, Server, Setup, eventually};
 
 use crate::traffic::{EACH_ALGORITHM, RULES, Traffic};
@@ -51,11 +53,15 @@ fn replicas_match_after_random_traffic_and_both_kinds_of_resync() {
     let diskless = Setup::with_module().config("repl-diskless-load swapdb");
     let replicas = [diskless, Setup::without_module()]
         .map(|setup| replica_of(&primary, setup.clock(&clock).config(QUIET_LINK)));
+    let mut seen = String::new();
     for round in 0..40 {
         if round == 20 {
             client.expect("CLIENT KILL TYPE replica", "2");
         }
         traffic.send(&mut client, &clock, 300);
+        for key in ["mixed:0", "held:0", "held:1"] {
+            seen += &client.run(&format!("RL.INFO {key}"));
+        }
         for replica in &replicas {
             caught_up(&primary, replica);
             assert_eq!(
@@ -64,6 +70,9 @@ fn replicas_match_after_random_traffic_and_both_kinds_of_resync() {
                 "round {round}"
             );
         }
+    }
+    for sign in ["pace 1mo", "scale 50", "concurrent", "state closed", "open"] {
+        assert!(seen.contains(sign), "the traffic never led to {sign}");
     }
     assert_eq!(client.info::<u32>("stats", "sync_full"), 2);
     assert_eq!(client.info::<u32>("stats", "sync_partial_ok"), 2);
@@ -84,6 +93,7 @@ fn calls_that_change_nothing_replicate_nothing() {
     }
     client.expect("RL.FIXED banned 1 1m", "1 ...");
     client.expect("RL.FIXED banned 1 1m BAN 1h", "0 ...");
+    client.expect("RL.BEGIN held FOR 1m c 'concurrent 1' 1", "1 ...");
     clock.step(1500);
     let before = (offset(&mut client), client.snapshot());
     for rule in EACH_ALGORITHM {
@@ -102,6 +112,11 @@ fn calls_that_change_nothing_replicate_nothing() {
     client.expect("RL.TAKE other unlimited", "1 ...");
     client.expect("RL.REFUND other 'token 5 1' 1", "1 ...");
     client.expect("RL.RESET other", "0");
+    client.expect("RL.UNBAN other", "0");
+    client.expect("RL.BEGIN held FOR 1m c 'concurrent 1' 1", "1 ...");
+    client.expect("RL.BEGIN other FOR 1m c 'concurrent 1' 1", "0 ...");
+    client.expect("RL.RENEW other FOR 1m c 'concurrent 1' 1", "0");
+    client.expect("RL.END other AS OK c 'concurrent 1' 1", "0");
     assert_eq!((offset(&mut client), client.snapshot()), before);
 }
 
@@ -155,4 +170,55 @@ fn replicated_bytes_do_not_grow_with_the_log() {
         (call(8000) - full) / 8000
     });
     assert!(short < 100 && long < 100, "{short} and {long} bytes a call");
+}
+
+/// A replica loses a key if its clock is ahead or it evicts. `SETRANGE` then makes a new string.
+#[test]
+fn a_promoted_replica_answers_for_keys_that_it_rebuilt_from_stray_patches() {
+    let (primary, replica, clock) = pair();
+    let (mut client, mut promoted) = (primary.client(), replica.client());
+    let kinds = [
+        ("RL.TAKE $", "sliding 1000 1h"),
+        ("RL.EACH $ $", "sliding 1000 1h"),
+        ("RL.TAKE $", "sliding 1000 1h and sliding 2000 2h"),
+        ("RL.TAKE $", "sliding 1000 1h and token 1000 1"),
+        ("RL.BEGIN # FOR 1h $", "concurrent 1000"),
+        ("RL.BEGIN # FOR 1h $", "concurrent 1000 and sliding 1000 1h"),
+    ];
+    // Each kind has keys that are lost 1 to 6 calls before the end.
+    let keys = || (0..kinds.len()).flat_map(|kind| (1..=6).map(move |calls| (kind, calls)));
+    let line = |(kind, calls): (usize, u32), left: u32| {
+        let (form, rule) = kinds[kind];
+        form.replace('#', &format!("ticket:{kind}:{calls}:{left}"))
+            .replace('$', &format!("{kind}:{calls} '{rule}' 1"))
+    };
+    promoted.expect("CONFIG SET replica-read-only no", "OK");
+    for left in (1..=130).rev() {
+        clock.step(1000);
+        for (kind, calls) in keys() {
+            if calls == left {
+                caught_up(&primary, &replica);
+                promoted.expect(&format!("DEL {kind}:{calls}"), "1");
+            }
+            client.expect(&line((kind, calls), left), "1 ...");
+        }
+    }
+    client.expect("SETBIT bitmap 5000 1", "0");
+    caught_up(&primary, &replica);
+    promoted.expect("REPLICAOF NO ONE", "OK");
+
+    let (whole, rebuilt) = (client.snapshot(), promoted.snapshot());
+    let mut kinds_with_strays = BTreeSet::new();
+    for (kind, calls) in keys() {
+        let key = format!("{kind}:{calls}");
+        if whole[key.as_bytes()].0 != rebuilt[key.as_bytes()].0 {
+            kinds_with_strays.insert(kind);
+        }
+        promoted.expect(&line((kind, calls), 0), "1 ...");
+        assert!(promoted.integers(&format!("PTTL {key}"))[0] > 0, "{key}");
+    }
+    assert_eq!(kinds_with_strays.len(), kinds.len());
+    promoted.expect("RL.SLIDING bitmap 1000 1h", "WRONGTYPE ...");
+    promoted.expect("RL.RESET bitmap", "WRONGTYPE ...");
+    promoted.expect("BITPOS bitmap 1", "5000");
 }
