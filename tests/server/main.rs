@@ -13,6 +13,7 @@ mod manual;
 mod memory;
 mod metrics;
 mod persistence;
+mod released;
 mod replication;
 mod resharding;
 mod rule_durability;
