@@ -25,3 +25,4 @@ mod tickets;
 mod traffic;
 mod transcript;
 mod unloading;
+mod warming;
