@@ -7,7 +7,7 @@ use redis::{Cmd, Value};
 use crate::traffic::{RULES, Traffic};
 
 /// A valid call of every command that takes a key.
-const CALLS: [&str; 16] = [
+const CALLS: [&str; 23] = [
     "RL.FIXED k 5 1d ALIGN TZ Asia/Tokyo COST 2 BAN 1s",
     "RL.SLIDING k 5000 1m BUCKETS 10 SHADOW",
     "RL.SLIDING k 5 1m COST 2",
@@ -24,7 +24,28 @@ const CALLS: [&str; 16] = [
     "RL.ADAPT k LOAD 0.5",
     "RL.INFO k",
     "CL.THROTTLE k 5 10 60 1",
+    "RL.FIXED k 5 1mo ALIGN FROM 2029-10-31 BAN 1s,1m FORGIVE 1h",
+    "RL.TOKEN k 9 3/s WARMUP 10s",
+    "RL.PEEK k 'concurrent 5 and breaker 2 10s'",
+    "RL.TAKEALL k 'token 5 1 and sliding 9 1m' 1 j named 2",
+    "RL.EACH k named 1 j 'token 5 1' 2 k 'sliding 5 1m' 1",
+    "RL.BAN k 1s",
+    "RL.UNBAN k",
 ];
+
+/// With `k` as the ticket, and then as one of its limits.
+const TICKET_CALLS: [&str; 6] = [
+    "RL.BEGIN k FOR 1s held:0 'concurrent 5' 1 mixed:0 named 2",
+    "RL.RENEW k FOR 1s held:0 'concurrent 5' 1 mixed:0 named 2",
+    "RL.END k AS OK held:0 'concurrent 5' 1 mixed:0 named 1",
+    "RL.BEGIN t FOR 1s k 'concurrent 5 and breaker 1 1s and sliding 9 1m' 2",
+    "RL.RENEW t FOR 1s k 'concurrent 5 and breaker 1 1s and sliding 9 1m' 2",
+    "RL.END t AS FAILED k 'concurrent 5 and breaker 1 1s and sliding 9 1m' 3",
+];
+
+fn any_call(rng: &mut Rng) -> &'static str {
+    rng.choice([&CALLS[..], &TICKET_CALLS].concat()).unwrap()
+}
 
 const ODD_WORDS: [&[u8]; 24] = [
     b"",
@@ -112,7 +133,7 @@ fn any_arguments() {
     let mut rng = Rng::with_seed(5);
     for _ in 0..12_000 {
         clock.step(rng.i64(0..100));
-        let mut words = words(rng.choice(CALLS).unwrap());
+        let mut words = words(any_call(&mut rng));
         for _ in 0..rng.u32(0..3) {
             let (at, odd) = (
                 rng.usize(1..words.len()),
@@ -162,7 +183,7 @@ fn any_stored_bytes() {
             }
         }
         client.send(redis::cmd("SET").arg("k").arg(&value));
-        let call = command(rng.choice(CALLS).unwrap());
+        let call = command(any_call(&mut rng));
         let reply = client.send(&call);
         assert_error_or_decision(&call, &reply);
         if client.send(&command("GET k")) != Value::BulkString(value) {
@@ -204,7 +225,7 @@ fn other_types_are_refused_and_left_alone() {
             ["DUMP k", "PEXPIRETIME k", "DBSIZE"].map(|line| client.send(&command(line)))
         };
         let before = state(&mut client);
-        for line in CALLS {
+        for line in CALLS.iter().chain(&TICKET_CALLS[..4]) {
             client.expect(line, "WRONGTYPE key 'k' holds a ...");
         }
         assert_eq!(state(&mut client), before, "{make}");
@@ -228,6 +249,43 @@ fn keys_are_bytes() {
 }
 
 #[test]
+fn each_decides_up_to_a_thousand_triples_as_single_takes_would() {
+    let (_server, mut client, clock) = Server::on_stopped_clock();
+    let mut rng = Rng::with_seed(8);
+    let rules = [
+        "fixed 30 1m ban 1s",
+        "sliding 500 1m",
+        "token 40 1 and sliding 900 1h",
+        "leaky 50 1 maxwait 30s",
+        "sliding 5 1m shadow",
+    ];
+    for _ in 0..3 {
+        let triple = |_| {
+            let key = rng.usize(..20);
+            format!("{key} '{}' {}", rules[key % rules.len()], rng.u32(..3))
+        };
+        let triples: Vec<_> = (0..1000).map(triple).collect();
+        let (each, before) = (|rest| format!("RL.EACH {rest}"), client.snapshot());
+        client.expect(
+            &each(triples.join(" ") + " one unlimited 1"),
+            "ERR too many keys: 1001 given, and at most 1000 allowed",
+        );
+        client.expect(
+            &each(triples[1..].join(" ") + " 0 'token 5 1' 1"),
+            "WRONGTYPE key '0' holds a fixed limiter...",
+        );
+        assert_eq!(client.snapshot(), before);
+
+        let together = client.integers(&each(triples.join(" ")));
+        client.expect("SELECT 1", "OK");
+        let take = |triple| client.integers(&format!("RL.TAKE {triple}"))[..5].to_vec();
+        assert_eq!(together, triples.iter().flat_map(take).collect::<Vec<_>>());
+        client.expect("SELECT 0", "OK");
+        clock.step(20_000);
+    }
+}
+
+#[test]
 fn a_take_has_at_most_64_keys() {
     let server = Server::start();
     let mut client = server.client();
@@ -240,6 +298,9 @@ fn a_take_has_at_most_64_keys() {
         &take(65),
         "ERR too many keys: 65 given, and at most 64 allowed",
     );
+    for form in ["TAKEALL", "BEGIN t FOR 1m"] {
+        client.expect(&take(65).replace("TAKE", form), "ERR too many keys: 65 ...");
+    }
     client.expect("DBSIZE", "0");
     client.expect(&take(64), "1 37 36 0 60000 63");
     client.expect("DBSIZE", "64");

@@ -3,8 +3,13 @@
 use harness::{Client, Server, Setup, command, text};
 use redis::{PushKind, Value};
 
-/// Every command that writes, each changing the key `k` after `RL.TOKEN k 9 1/d`.
-const WRITES: [&str; 9] = [
+/// Every command that writes, each changing the key `k` after a ticket took a token from it.
+const WRITES: [&str; 14] = [
+    "RL.TAKEALL k 'token 9 1/d' 1",
+    "RL.EACH k 'token 9 1/d' 1 k 'token 9 1/d' 1",
+    "RL.BEGIN new FOR 1h k 'token 9 1/d' 1",
+    "RL.END begun AS OK k 'token 9 1/d' 2",
+    "RL.BAN k 1h",
     "RL.TOKEN k 9 1/d",
     "RL.TAKE k 'token 9 1/d'",
     "RL.TAKEUPTO k 'token 9 1/d' 2",
@@ -16,18 +21,25 @@ const WRITES: [&str; 9] = [
     "RL.RESET k",
 ];
 
-const NO_WRITES: [&str; 4] = [
+const NO_WRITES: [&str; 9] = [
+    "RL.BEGIN begun FOR 1h k 'token 9 1/d' 1",
+    "RL.RENEW begun FOR 2h k 'token 9 1/d' 1",
+    "RL.END new AS OK k 'token 9 1/d' 2",
+    "RL.EACH k 'token 9 1/d' 9",
+    "RL.UNBAN k",
     "RL.TOKEN k 9 1/d COST 9",
     "RL.TOKEN k 9 1/d COST 0",
     "RL.PEEK k 'token 9 1/d'",
     "RL.INFO k",
 ];
 
+const TICKET_FORMS: [&str; 3] = ["RL.BEGIN t FOR 1m", "RL.RENEW t FOR 2m", "RL.END t AS OK"];
+
 /// Calls `check` for each of the commands above, with whether it writes.
 fn for_each_command(client: &mut Client, mut check: impl FnMut(&mut Client, &str, bool)) {
     for line in WRITES.into_iter().chain(NO_WRITES) {
-        client.run("DEL k");
-        client.expect("RL.TOKEN k 9 1/d", "1 ...");
+        client.run("DEL k begun new");
+        client.expect("RL.BEGIN begun FOR 1h k 'token 9 1/d' 1", "1 ...");
         check(client, line, WRITES.contains(&line));
     }
 }
@@ -96,11 +108,39 @@ fn only_a_write_sends_a_keyspace_event() {
 }
 
 #[test]
+fn a_ticket_and_its_leases_send_events_and_break_a_watch() {
+    let (server, mut client, _clock) = Server::on_stopped_clock();
+    client.expect("CONFIG SET notify-keyspace-events K$g", "OK");
+    let (mut listener, mut watcher) = (server.client(), server.client());
+    let mut events = listener.0.as_pubsub();
+    events.psubscribe("__keyspace@0__:*").unwrap();
+    for (form, event) in TICKET_FORMS.iter().zip(["rl.begin", "rl.renew", "del"]) {
+        watcher.expect("WATCH t", "OK");
+        client.expect(&format!("{form} c 'concurrent 1' 1"), "1...");
+        watcher.expect("MULTI", "OK");
+        watcher.expect("EXEC", "(nil)");
+        for key in ["t", "c"] {
+            let message = events.get_message().unwrap();
+            assert_eq!(message.get_channel_name(), format!("__keyspace@0__:{key}"));
+            assert_eq!(message.get_payload::<String>().unwrap(), event);
+        }
+    }
+}
+
+#[test]
+fn a_peek_tells_clients_not_to_compare_its_replies() {
+    let info = Server::start().client().run("COMMAND INFO rl.peek");
+    assert!(info.contains("nondeterministic_output"), "{info}");
+}
+
+#[test]
 fn out_of_memory_refuses_what_grows_and_nothing_else() {
     let server = Server::start();
     for_each_command(&mut server.client(), |client, line, _| {
         client.expect("CONFIG SET maxmemory 1", "OK");
-        let grows = line.starts_with("RL.ADAPT") || line.starts_with("RL.OVERRIDE");
+        let grows = ["RL.ADAPT", "RL.OVERRIDE", "RL.BAN", "RL.BEGIN new"]
+            .iter()
+            .any(|start| line.starts_with(start));
         assert_eq!(client.run(line).starts_with("OOM"), grows, "{line}");
         client.expect("RL.OVERRIDE k CLEAR", "OK");
         client.expect("CONFIG SET maxmemory 0", "OK");
@@ -134,6 +174,13 @@ fn acl_key_patterns_cover_every_key_and_tell_reads_from_writes() {
         "NOPERM ...",
     );
     admin.expect("EXISTS mine:a", "0");
+    for line in TICKET_FORMS {
+        user.expect(&format!("{line} mine:a unlimited 1"), "NOPERM ...");
+        let mine = line.replace(" t ", " mine:t ");
+        user.expect(&format!("{mine} theirs unlimited 1"), "NOPERM ...");
+        user.expect(&format!("{mine} mine:a unlimited 1"), "1...");
+    }
+    user.expect("RL.EACH mine:a unlimited 1 k unlimited 1", "NOPERM ...");
     user.expect("RL.TAKE mine:a 'fixed 1 1' 1 mine:b 'fixed 1 1' 1", "1 ...");
 }
 
@@ -176,9 +223,19 @@ fn key_specs_find_every_key() {
         "RL.SLIDING k 1 1",
         "RL.LEAKY k 1 1",
     ]) {
-        client.expect(&format!("COMMAND GETKEYS {line}"), "k");
+        let mut keys: Vec<_> = line.split(' ').collect();
+        keys.retain(|word| ["k", "begun", "new"].contains(word));
+        client.expect(&format!("COMMAND GETKEYS {line}"), &keys.join(" "));
     }
-    client.expect("COMMAND GETKEYS RL.TAKE a r 1 b r 1 c r 1", "a b c");
+    for form in ["RL.TAKE", "RL.TAKEALL", "RL.EACH"] {
+        client.expect(
+            &format!("COMMAND GETKEYS {form} a r 1 b r 1 c r 1"),
+            "a b c",
+        );
+    }
+    for form in TICKET_FORMS {
+        client.expect(&format!("COMMAND GETKEYS {form} a r 1 b r 1"), "t a b");
+    }
     client.expect(
         "COMMAND GETKEYSANDFLAGS RL.PEEK a r 1 b r 1",
         "a RO access b RO access",
