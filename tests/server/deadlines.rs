@@ -48,3 +48,33 @@ fn a_write_repairs_a_ttl_that_a_client_changed() {
         client.expect("PTTL k", "60900");
     }
 }
+
+#[test]
+fn the_ttl_covers_all_books_strikes_and_leases() {
+    let (_server, mut client, _clock) = Server::on_stopped_clock();
+    for (long, short, ttl_ms) in [
+        ("RL.FIXED k 9 1h", "fixed 9 1s", 3_600_900),
+        ("RL.SLIDING k 9 1h", "sliding 9 1s", 3_600_900),
+        ("RL.TOKEN k 1 1/h", "token 9 1", 3_600_900),
+        ("RL.LEAKY k 1 1/h", "leaky 9 1", 3_600_900),
+        (
+            "RL.TAKE k 'token 9 1 and fixed 9 1h'",
+            "token 9 1",
+            3_600_900,
+        ),
+        (
+            "RL.BEGIN t FOR 1h k 'token 9 1 and concurrent 9' 1",
+            "token 9 1",
+            3_600_900,
+        ),
+    ] {
+        client.expect("FLUSHALL", "OK");
+        client.expect(long, "1 ...");
+        assert!(client.integers(&format!("RL.TAKE k '{short}'"))[4] <= 2000);
+        assert_eq!(client.integers("PTTL k"), [ttl_ms], "{long}");
+    }
+    client.expect("PTTL t", "3600000");
+    client.expect("RL.FIXED struck 1 1s", "1 ...");
+    client.expect("RL.FIXED struck 1 1s BAN 1m,1h FORGIVE 1h", "0 ...");
+    client.expect("PTTL struck", "3660900");
+}

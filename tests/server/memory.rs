@@ -78,3 +78,49 @@ fn memory_returns_after_ten_million_calls() {
     let decided = client.info::<u64>("rl", "rl_allowed") + client.info::<u64>("rl", "rl_denied");
     assert!(decided >= 10_000_000);
 }
+
+#[test]
+fn an_evicting_server_invents_no_oom_inside_a_transaction_or_script() {
+    let server = Setup::with_module()
+        .config("maxmemory 8mb\nmaxmemory-policy allkeys-lru")
+        .start();
+    let mut client = server.client();
+    // Nothing is evicted before the transaction or script ends, so the rest runs above maxmemory.
+    let lines = [
+        "SETRANGE filler 16000000 x",
+        "RL.SLIDING a 5 1m",
+        "RL.EACH b unlimited 1 c api 1",
+        "RL.BEGIN t FOR 1m d api 1",
+        "RL.BAN e 1m",
+        "RL.OVERRIDE f api",
+    ];
+    client.expect("CONFIG SET rl.rules 'api = token 5 1'", "OK");
+    client.expect("MULTI", "OK");
+    lines.iter().for_each(|line| client.expect(line, "QUEUED"));
+    client.expect("EXISTS a c t d e f", "QUEUED");
+    let replies = client.run("EXEC");
+    assert!(replies.ends_with(" OK OK 6"), "{replies}");
+
+    let calls = lines.map(|line| format!("redis.call('{}')", line.replace(' ', "','")));
+    let script = calls.join(" ") + " return redis.call('DBSIZE')";
+    for first_line in ["", "#!lua\n"] {
+        client.expect("FLUSHALL SYNC", "OK");
+        client.expect(&format!("EVAL \"{first_line}{script}\" 0"), "7");
+    }
+}
+
+#[test]
+fn long_logs_on_one_key_stay_within_256_kib_and_admit_no_more() {
+    let (_server, mut client, clock) = Server::on_stopped_clock();
+    let rule = ["1h", "2h", "3h", "4h"].map(|window| format!("sliding 10000 {window}"));
+    let take = format!("RL.TAKE k '{}'", rule.join(" and "));
+    let mut longest = 0;
+    for call in 0..10_100 {
+        clock.step(300);
+        assert_eq!(client.integers(&take)[0], i64::from(call < 10_000));
+        if call % 50 == 0 {
+            longest = longest.max(client.integers("STRLEN k")[0]);
+        }
+    }
+    assert!((200_000..=256 * 1024).contains(&longest), "{longest}");
+}
