@@ -1,5 +1,6 @@
 """A TCP proxy in front of one Redis server, which can lose replies."""
 
+import re
 import socket
 import threading
 from contextlib import suppress
@@ -12,7 +13,7 @@ class Proxy:
         self.port = free_port()
         self.takes = []
         self.replies = []
-        # What becomes of the reply to a call that takes: "pass", "swallow" or "hang up".
+        # What becomes of a take's or a ticket's reply: "pass", "swallow" or "hang up".
         self.fate = "pass"
         self.rewrite = lambda request: request
         self._target_port = target_port
@@ -48,7 +49,7 @@ class Proxy:
     def _relay_requests(self, client, server, taking):
         with suppress(OSError):
             while request := client.recv(65536):
-                if b"RL.TAKE" in request or b"RL.BEGIN" in request:
+                if re.search(rb"RL\.(TAKE|BEGIN|RENEW|END)", request):
                     self.takes.append(request)
                     taking.set()
                 server.sendall(self.rewrite(request))
