@@ -85,7 +85,7 @@ fn the_reference_has_the_syntax_of_every_command_and_no_other() {
             .trim()
             .to_owned()
         });
-    let reference = ["docs/commands.md", "docs/rules.md"]
+    let reference = ["docs/commands.md", "docs/tickets.md", "docs/rules.md"]
         .map(|page| fs::read_to_string(root().join(page)).unwrap())
         .concat();
     let documented = blocks(&reference, "syntax")
