@@ -207,9 +207,9 @@ fn acl_categories_are_set_where_the_server_has_them() {
         assert_eq!(ours("@read"), "rl.info rl.peek");
         assert_eq!(
             ours("@admin"),
-            "rl.override rl.rule rl.rules rl.scan rl.top"
+            "rl.ban rl.override rl.rule rl.rules rl.scan rl.top rl.unban"
         );
-        assert_eq!(ours("@write").split(' ').count(), 13);
+        assert_eq!(ours("@write").split(' ').count(), 20);
     }
     assert_eq!(ours(" readonly "), "rl.info rl.peek rl.scan");
 }
