@@ -222,3 +222,25 @@ fn a_promoted_replica_answers_for_keys_that_it_rebuilt_from_stray_patches() {
     promoted.expect("RL.RESET bitmap", "WRONGTYPE ...");
     promoted.expect("BITPOS bitmap 1", "5000");
 }
+
+#[test]
+fn no_patches_of_random_traffic_build_a_value_that_is_refused() {
+    let (primary, replica, clock) = pair();
+    let (mut client, mut loser) = (primary.client(), replica.client());
+    client.expect(&format!("CONFIG SET {RULES}"), "OK");
+    loser.expect("CONFIG SET replica-read-only no", "OK");
+    let (mut traffic, mut strays) = (Traffic::new(11), 0);
+    for round in 0..150 {
+        loser.expect("FLUSHALL", "OK");
+        traffic.send(&mut client, &clock, 10 + round % 50);
+        caught_up(&primary, &replica);
+        for (key, (value, _)) in loser.snapshot() {
+            let key = String::from_utf8(key).unwrap();
+            let info = loser.run(&format!("RL.INFO {key}"));
+            let is_refused = info.starts_with("WRONGTYPE") && !key.starts_with("ticket:");
+            assert!(!is_refused, "{info}: {}", value.escape_ascii());
+            strays += usize::from(value.len() > 128 && info == "(nil)");
+        }
+    }
+    assert!(strays > 100, "only {strays} strays");
+}

@@ -64,12 +64,9 @@ impl Traffic {
                 _ => self.ticket_line(),
             };
             let reply = client.run(&line);
-            let expected_refusal =
-                reply.contains("cannot be refunded") || reply.starts_with("WRONGTYPE");
-            assert!(
-                expected_refusal || !reply.contains("ERR"),
-                "{line}: {reply}"
-            );
+            let is_error = reply.starts_with("ERR") || reply.starts_with("WRONGTYPE");
+            let is_expected = reply.contains("cannot be refunded") || reply.ends_with(" one");
+            assert!(is_expected || !is_error, "{line}: {reply}");
         }
     }
 
