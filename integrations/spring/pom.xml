@@ -3,25 +3,30 @@
          xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
   <modelVersion>4.0.0</modelVersion>
 
-  <parent>
-    <groupId>org.springframework.boot</groupId>
-    <artifactId>spring-boot-starter-parent</artifactId>
-    <version>4.2.0</version>
-    <relativePath/>
-  </parent>
-
   <groupId>redisrl</groupId>
   <artifactId>redis-rl-spring-boot-starter</artifactId>
   <version>0.1.0</version>
   <description>Rate limits from the redis-rl module for Spring Cloud Gateway, Spring MVC and WebFlux</description>
 
   <properties>
-    <java.version>17</java.version>
+    <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <maven.compiler.release>17</maven.compiler.release>
+    <maven.compiler.parameters>true</maven.compiler.parameters>
+    <spring-boot.version>4.2.0</spring-boot.version>
     <spring-cloud.version>2026.0.0</spring-cloud.version>
+    <mvc.starter>spring-boot-starter-webmvc</mvc.starter>
+    <test.classes>test-classes</test.classes>
   </properties>
 
   <dependencyManagement>
     <dependencies>
+      <dependency>
+        <groupId>org.springframework.boot</groupId>
+        <artifactId>spring-boot-dependencies</artifactId>
+        <version>${spring-boot.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
       <dependency>
         <groupId>org.springframework.cloud</groupId>
         <artifactId>spring-cloud-dependencies</artifactId>
@@ -62,7 +67,7 @@
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter-webmvc</artifactId>
+      <artifactId>${mvc.starter}</artifactId>
       <optional>true</optional>
     </dependency>
 
@@ -74,9 +79,31 @@
   </dependencies>
 
   <build>
+    <testOutputDirectory>${project.build.directory}/${test.classes}</testOutputDirectory>
+    <pluginManagement>
+      <plugins>
+        <plugin>
+          <artifactId>maven-dependency-plugin</artifactId>
+          <version>3.11.0</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-install-plugin</artifactId>
+          <version>3.2.0</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-jar-plugin</artifactId>
+          <version>3.5.1</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-resources-plugin</artifactId>
+          <version>3.5.0</version>
+        </plugin>
+      </plugins>
+    </pluginManagement>
     <plugins>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
+        <version>3.16.0</version>
         <configuration>
           <failOnWarning>true</failOnWarning>
           <compilerArgs>
@@ -92,6 +119,7 @@
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
+        <version>3.6.1</version>
         <configuration>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
           <forkedProcessTimeoutInSeconds>900</forkedProcessTimeoutInSeconds>
@@ -166,4 +194,18 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- One jar serves both versions of Boot, so this tests the classes that were compiled against Boot 4. -->
+    <profile>
+      <id>boot3</id>
+      <properties>
+        <spring-boot.version>3.5.16</spring-boot.version>
+        <spring-cloud.version>2025.0.0</spring-cloud.version>
+        <mvc.starter>spring-boot-starter-web</mvc.starter>
+        <test.classes>test-classes-boot3</test.classes>
+        <maven.main.skip>true</maven.main.skip>
+      </properties>
+    </profile>
+  </profiles>
 </project>

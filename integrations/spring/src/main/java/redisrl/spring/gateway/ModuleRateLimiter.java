@@ -48,7 +48,7 @@ public final class ModuleRateLimiter extends RedisRateLimiter {
         try {
             new Binder(new MapConfigurationPropertySource(event.getArgs())).bind(CONFIGURATION_PROPERTY_NAME,
                     Bindable.ofInstance(settings), new NoUnboundElementsBindHandler(BindHandler.DEFAULT));
-            settings.toLimit(event.getRouteId());
+            RouteSettings.toLimit(settings, event.getRouteId());
         } catch (BindException e) {
             throw badRoute(event.getRouteId(), e.getName().toString(), e);
         } catch (IllegalArgumentException e) {
@@ -60,13 +60,14 @@ public final class ModuleRateLimiter extends RedisRateLimiter {
     /** Routes are read last of all, so this is the first moment at which their rules are known. */
     @EventListener(ApplicationStartedEvent.class)
     void verifyRules() {
-        limiter.verify(getConfig().keySet().stream().map(routeId -> settingsOf(routeId).toLimit(routeId)).toList());
+        limiter.verify(getConfig().keySet().stream()
+                .map(routeId -> RouteSettings.toLimit(settingsOf(routeId), routeId)).toList());
     }
 
     @Override
     public Mono<Response> isAllowed(String routeId, String id) {
-        RouteSettings settings = settingsOf(routeId);
-        return limiter.acquire(List.of(new Claim(settings.toLimit(routeId), id)))
+        Config settings = settingsOf(routeId);
+        return limiter.acquire(List.of(new Claim(RouteSettings.toLimit(settings, routeId), id)))
                 .map(decision -> new Response(decision.allowed(), headers(settings, decision)));
     }
 
@@ -75,16 +76,16 @@ public final class ModuleRateLimiter extends RedisRateLimiter {
                 .formatted(routeId, setting, NestedExceptionUtils.getMostSpecificCause(error).getMessage()), error);
     }
 
-    private RouteSettings settingsOf(String routeId) {
+    private Config settingsOf(String routeId) {
         Config config = getConfig().getOrDefault(routeId, getConfig().get(RouteDefinitionRouteLocator.DEFAULT_FILTERS));
         if (config == null) {
             throw new IllegalArgumentException("Route '" + routeId + "' has no redis-rate-limiter arguments");
         }
-        return RouteSettings.from(config);
+        return config;
     }
 
-    private Map<String, String> headers(RouteSettings settings, Decision decision) {
-        if (settings.namesRule() && isIncludeHeaders()) {
+    private Map<String, String> headers(Config settings, Decision decision) {
+        if (RouteSettings.namesRule(settings) && isIncludeHeaders()) {
             return decision.headers();
         }
         Map<String, String> headers = new HashMap<>(getHeaders(settings, decision.remaining()));

@@ -1,14 +1,21 @@
 package redisrl.spring.gateway;
 
+import java.lang.reflect.Method;
 import java.util.function.Consumer;
 import org.springframework.cloud.gateway.filter.ratelimit.RedisRateLimiter;
 import org.springframework.util.Assert;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
 import redisrl.spring.limiter.Limit;
 
 /** A route's {@code redis-rate-limiter.*} arguments: the gateway's own three, and rule, batch and shards. */
 public final class RouteSettings extends RedisRateLimiter.Config {
     /** The gateway accepts capacities up to 2^53; no traffic can tell that from the module's largest. */
     private static final long LARGEST_CAPACITY = 1_000_000_000_000_000L;
+
+    /** Returns an int beside Boot 3.5 and a long beside Boot 4, so no compiled call links with both. */
+    private static final Method BURST_CAPACITY =
+            ClassUtils.getMethod(RedisRateLimiter.Config.class, "getBurstCapacity");
 
     private String rule;
     private int batch = 1;
@@ -17,18 +24,6 @@ public final class RouteSettings extends RedisRateLimiter.Config {
     /** For routes in Java: {@code rateLimiter(ModuleRateLimiter.class, RouteSettings.rule("api"))}. */
     public static Consumer<RedisRateLimiter.Config> rule(String rule) {
         return config -> ((RouteSettings) config).setRule(rule);
-    }
-
-    static RouteSettings from(RedisRateLimiter.Config config) {
-        if (config instanceof RouteSettings settings) {
-            return settings;
-        }
-        RouteSettings settings = new RouteSettings();
-        // Capacity comes first, as in the gateway's binding: its setter refuses less than the rate.
-        settings.setBurstCapacity(config.getBurstCapacity())
-                .setReplenishRate(config.getReplenishRate())
-                .setRequestedTokens(config.getRequestedTokens());
-        return settings;
     }
 
     public RouteSettings setRule(String rule) {
@@ -46,21 +41,24 @@ public final class RouteSettings extends RedisRateLimiter.Config {
         return this;
     }
 
-    boolean namesRule() {
-        return rule != null;
+    static boolean namesRule(RedisRateLimiter.Config config) {
+        return config instanceof RouteSettings settings && settings.rule != null;
     }
 
-    Limit toLimit(String routeId) {
-        Assert.isTrue(getRequestedTokens() >= 1, "requestedTokens must be at least 1");
-        if (namesRule()) {
-            Assert.isTrue(getReplenishRate() == 0 && getBurstCapacity() == 1,
+    /** Takes the stock class too, which an application may put into the limiter by itself. */
+    static Limit toLimit(RedisRateLimiter.Config config, String routeId) {
+        RouteSettings extras = config instanceof RouteSettings settings ? settings : new RouteSettings();
+        long capacity = ((Number) ReflectionUtils.invokeMethod(BURST_CAPACITY, config)).longValue();
+        Assert.isTrue(config.getRequestedTokens() >= 1, "requestedTokens must be at least 1");
+        if (namesRule(config)) {
+            Assert.isTrue(config.getReplenishRate() == 0 && capacity == 1,
                     "set either rule, or replenishRate and burstCapacity, not both");
         } else {
-            Assert.isTrue(getReplenishRate() >= 1, "set either rule, or a replenishRate of at least 1");
+            Assert.isTrue(config.getReplenishRate() >= 1, "set either rule, or a replenishRate of at least 1");
         }
-        String words = namesRule()
-                ? rule
-                : "token " + Math.min(getBurstCapacity(), LARGEST_CAPACITY) + " " + getReplenishRate();
-        return new Limit("route." + routeId, words, getRequestedTokens(), batch, shards);
+        String words = namesRule(config)
+                ? extras.rule
+                : "token " + Math.min(capacity, LARGEST_CAPACITY) + " " + config.getReplenishRate();
+        return new Limit("route." + routeId, words, config.getRequestedTokens(), extras.batch, extras.shards);
     }
 }

@@ -4,10 +4,11 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.util.List;
 import java.util.stream.Stream;
-import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration;
+import org.springframework.boot.SpringBootVersion;
 import org.springframework.boot.test.util.TestPropertyValues;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.util.ClassUtils;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
@@ -24,7 +25,7 @@ final class Edge implements AutoCloseable {
     Edge(List<String> redisSettings, String... settings) {
         TestPropertyValues.of(Patience.NO_TIMEOUT).and(redisSettings).and(settings).applyTo(context);
         context.registerBean(MeterRegistry.class, () -> meters);
-        context.register(DataRedisAutoConfiguration.class, RedisRlAutoConfiguration.class);
+        context.register(bootsRedisConfiguration(), RedisRlAutoConfiguration.class);
         context.refresh();
     }
 
@@ -67,5 +68,11 @@ final class Edge implements AutoCloseable {
     @Override
     public void close() {
         context.close();
+    }
+
+    private static Class<?> bootsRedisConfiguration() {
+        return ClassUtils.resolveClassName(SpringBootVersion.getVersion().startsWith("3.")
+                ? "org.springframework.boot.autoconfigure.data.redis.RedisAutoConfiguration"
+                : "org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration", null);
     }
 }
