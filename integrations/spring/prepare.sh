@@ -49,4 +49,5 @@ export RL_MODULE REDIS_SERVER
 
 has_jdk || install_jdk
 command -v mvn >/dev/null || install_package maven
+command -v openssl >/dev/null || install_package openssl
 cd "$project" || exit

@@ -10,6 +10,8 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
 import org.springframework.util.Assert;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import redisrl.spring.connection.OutageException;
+import redisrl.spring.connection.RedisLink;
 
 /** The edge tier behind both the gateway and the annotation: shards, then remembered denials, then batches. */
 public final class EdgeLimiter implements InitializingBean, DisposableBean {
@@ -25,7 +27,7 @@ public final class EdgeLimiter implements InitializingBean, DisposableBean {
 
     public EdgeLimiter(LettuceConnectionFactory factory, LimiterProperties properties, MeterRegistry registry) {
         this.properties = properties;
-        link = new RedisLink(factory);
+        link = new RedisLink(factory, properties.timeout());
         commands = new ModuleCommands(link, properties.timeout());
         shards = new Shards(new KeyNames(properties.keyPrefix()), properties.maxLocalKeys());
         denials = new DenialCache(properties.maxLocalKeys());
@@ -51,7 +53,7 @@ public final class EdgeLimiter implements InitializingBean, DisposableBean {
     /** Stops the application from starting against a Redis that answers but cannot limit. */
     @Override
     public void afterPropertiesSet() {
-        awaitUnlessOutage(commands.probe(probeKey()));
+        awaitUnlessOutage(commands.greet(probeKey()));
     }
 
     /**

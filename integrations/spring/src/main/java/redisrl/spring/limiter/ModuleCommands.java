@@ -1,38 +1,24 @@
 package redisrl.spring.limiter;
 
-import io.lettuce.core.RedisCommandExecutionException;
-import io.lettuce.core.RedisException;
-import io.lettuce.core.codec.ByteArrayCodec;
-import io.lettuce.core.output.IntegerListOutput;
-import io.lettuce.core.protocol.CommandArgs;
-import io.lettuce.core.protocol.ProtocolKeyword;
-import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
-import java.util.concurrent.TimeoutException;
 import reactor.core.publisher.Mono;
+import reactor.util.retry.Retry;
+import redisrl.spring.connection.Call;
+import redisrl.spring.connection.OutageException;
+import redisrl.spring.connection.RedisLink;
+import redisrl.spring.connection.RefusedException;
 
 /** Sends the module's commands. They fail only with an outage or a configuration fault. */
 final class ModuleCommands {
-    private static final ProtocolKeyword TAKE = new Command("RL.TAKE");
-    private static final ProtocolKeyword TAKEUPTO = new Command("RL.TAKEUPTO");
-    private static final Duration FIRST_CONTACT_TIMEOUT = Duration.ofSeconds(10);
+    private static final Duration FIRST_CONTACT_TIMEOUT = Duration.ofSeconds(3);
+    /** A JVM that has just started may be too slow for its first handshake. */
+    private static final int FIRST_CONTACT_RETRIES = 2;
 
     private final RedisLink link;
     private final Duration timeout;
-    private final SilentNodes silentNodes = new SilentNodes();
-
-    private record Command(String word) implements ProtocolKeyword {
-        @Override
-        public byte[] getBytes() {
-            return utf8(word);
-        }
-
-        @Override
-        public String toString() {
-            return word;
-        }
-    }
 
     ModuleCommands(RedisLink link, Duration timeout) {
         this.link = link;
@@ -40,58 +26,44 @@ final class ModuleCommands {
     }
 
     Mono<Decision> take(List<Take> takes) {
-        return send(TAKE, takes, timeout).map(Grant::decision);
+        return send("RL.TAKE", List.of(), takes, timeout).map(ModuleCommands::toDecision);
     }
 
     Mono<Grant> takeUpTo(Take most) {
-        return send(TAKEUPTO, List.of(most), timeout);
+        return send("RL.TAKEUPTO", List.of(), List.of(most), timeout)
+                .map(reply -> new Grant(reply.get(0), toDecision(reply), System.nanoTime()));
     }
 
     /** Connects and runs a command that writes nothing. */
-    Mono<Grant> probe(String key) {
-        return send(TAKE, List.of(new Take(key, "unlimited", 0)), FIRST_CONTACT_TIMEOUT);
+    Mono<Void> greet(String key) {
+        return send("RL.TAKE", List.of(), List.of(new Take(key, "unlimited", 0)), FIRST_CONTACT_TIMEOUT)
+                .retryWhen(Retry.max(FIRST_CONTACT_RETRIES).filter(OutageException.class::isInstance)
+                        .onRetryExhaustedThrow((spec, last) -> last.failure()))
+                .then();
     }
 
-    private Mono<Grant> send(ProtocolKeyword command, List<Take> takes, Duration patience) {
-        return Mono.defer(() -> link.open(patience))
-                .flatMap(open -> dispatch(open, command, takes, patience))
-                .map(ModuleCommands::toGrant)
-                .onErrorMap(error -> !(error instanceof OutageException), RedisErrors::classify);
+    private Mono<List<Long>> send(String command, List<String> head, List<Take> takes, Duration patience) {
+        List<String> arguments = new ArrayList<>(head);
+        takes.forEach(take -> Collections.addAll(arguments, take.key(), take.rule(), Long.toString(take.cost())));
+        return link.send(new Call(command, arguments), patience).onErrorMap(RefusedException.class, refusal ->
+                new RateLimitConfigurationException(advice(refusal.getMessage()) + ": " + refusal.getMessage(),
+                        refusal));
     }
 
-    private Mono<List<Long>> dispatch(RedisLink.Open open, ProtocolKeyword command, List<Take> takes,
-            Duration patience) {
-        String node = link.nodeOf(utf8(takes.get(0).key()));
-        if (!silentNodes.maySendTo(node)) {
-            return Mono.error(new OutageException("Redis has stopped answering"));
+    private static Decision toDecision(List<Long> reply) {
+        return new Decision(reply.get(0) > 0, reply.get(1), reply.get(2), reply.get(3), reply.get(4));
+    }
+
+    private static String advice(String reply) {
+        if (reply.startsWith("ERR unknown command")) {
+            return "The redis-rl module is not loaded, or is too old; start every Redis node with --loadmodule";
         }
-        CommandArgs<byte[], byte[]> args = new CommandArgs<>(ByteArrayCodec.INSTANCE);
-        takes.forEach(take -> args.addKey(utf8(take.key())).add(utf8(take.rule())).add(take.cost()));
-        IntegerListOutput<byte[], byte[]> output = new IntegerListOutput<>(ByteArrayCodec.INSTANCE);
-        return Mono.fromCompletionStage(() -> open.commands().dispatch(command, output, args))
-                .timeout(patience)
-                .doOnNext(reply -> silentNodes.answered(node))
-                .doOnError(error -> noteFailure(node, error));
-    }
-
-    private void noteFailure(String node, Throwable error) {
-        if (error instanceof TimeoutException) {
-            silentNodes.timedOut(node);
-        } else if (error instanceof RedisCommandExecutionException) {
-            silentNodes.answered(node);
-        } else if (error instanceof RedisException && "Connection is closed".equals(error.getMessage())) {
-            // The factory was reset or restarted, and Lettuce never reopens a connection closed on purpose.
-            link.close();
+        if (reply.startsWith("CROSSSLOT")) {
+            return "On a cluster, a named limit can only be combined with limits that have the same key";
         }
-    }
-
-    private static Grant toGrant(List<Long> reply) {
-        long units = reply.get(0);
-        Decision decision = new Decision(units > 0, reply.get(1), reply.get(2), reply.get(3), reply.get(4));
-        return new Grant(units, decision, System.nanoTime());
-    }
-
-    private static byte[] utf8(String text) {
-        return text.getBytes(StandardCharsets.UTF_8);
+        if (reply.startsWith("MOVED")) {
+            return "Redis is a cluster; set spring.data.redis.cluster.nodes";
+        }
+        return "Redis refused the rate limiter";
     }
 }

@@ -5,6 +5,8 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import redisrl.spring.connection.OutageException;
+import redisrl.spring.connection.Throttle;
 
 /** Counts every decision, and logs failures at a pace that a log can bear. */
 final class Outcomes {

@@ -3,6 +3,7 @@ package redisrl.spring.gateway;
 import static org.assertj.core.api.Assertions.assertThat;
 import static redisrl.spring.gateway.Gateway.route;
 
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -30,6 +31,8 @@ class EventLoopTest extends RunningGatewayTest {
         redis.stop();
         App app = gateway.start(redis, route("rule=api"));
         redis.start();
+        // The failure to connect is remembered for 100 ms.
+        Patience.pause(Duration.ofMillis(150));
 
         assertServesWhileRedisHangs(app);
     }

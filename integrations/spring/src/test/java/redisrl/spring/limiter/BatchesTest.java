@@ -10,6 +10,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import reactor.core.publisher.Flux;
+import redisrl.spring.support.Edge;
+import redisrl.spring.support.OneServerTest;
 import redisrl.spring.support.Patience;
 
 class BatchesTest extends OneServerTest {

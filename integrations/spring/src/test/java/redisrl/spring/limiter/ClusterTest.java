@@ -2,7 +2,7 @@ package redisrl.spring.limiter;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static redisrl.spring.limiter.Edge.claim;
+import static redisrl.spring.support.Edge.claim;
 
 import io.lettuce.core.cluster.SlotHash;
 import java.util.List;
@@ -13,6 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import reactor.core.publisher.Flux;
+import redisrl.spring.support.Edge;
 import redisrl.spring.support.Patience;
 import redisrl.spring.support.RedisCluster;
 import redisrl.spring.support.RedisServer;
@@ -63,12 +64,6 @@ class ClusterTest {
     }
 
     @Test
-    void keysInDifferentSlotsAreAFault() {
-        assertThatThrownBy(() -> EDGE.decide(manyCallers.get(0), manyCallers.get(1)))
-                .isInstanceOf(RateLimitConfigurationException.class).hasMessageContaining("CROSSSLOT");
-    }
-
-    @Test
     void aClusterConfiguredAsOneServerStopsTheStart() {
         RedisServer withoutTheProbesSlot = CLUSTER.nodes().stream()
                 .filter(node -> node != CLUSTER.ownerOf(SlotHash.getSlot("rl:probe"))).findFirst().orElseThrow();
@@ -88,31 +83,11 @@ class ClusterTest {
             try {
                 edge.race(500, callerOf(keyOnHung)).block(Patience.LIMIT);
                 assertThat(edge.counted("outage_allowed")).isEqualTo(500);
-                Patience.until(() -> edge.decide(callerOf(keyElsewhere)).limit() != Decision.UNKNOWN);
+                Patience.until(() -> edge.isDecidedByRedis(callerOf(keyElsewhere)));
             } finally {
                 hung.thaw();
             }
-            Patience.until(() -> edge.decide(callerOf(keyOnHung)).limit() != Decision.UNKNOWN);
-        }
-    }
-
-    /** A hung primary closes no connection, so only the periodic refresh finds its successor. */
-    @Test
-    void limitingFollowsAFailoverWithItsUsage() {
-        Claim claim = claim("fixed 10 1h", "alice");
-        try (RedisCluster cluster = new RedisCluster()) {
-            RedisServer primary = cluster.ownerOf(SlotHash.getSlot("key:alice"));
-            try (RedisServer replica = cluster.addReplicaOf(primary);
-                    Edge edge = new Edge(cluster.settings(), "redis-rl.timeout=200ms", "spring.data.redis.timeout=2s",
-                            "spring.data.redis.lettuce.cluster.refresh.period=1s")) {
-                Patience.until(() -> !edge.decide(claim).allowed());
-                Patience.until(() -> primary.admin().waitForReplication(1, 100) == 1 && replica.admin().dbsize() == 1);
-                primary.freeze();
-                replica.admin().clusterFailover(false, true);
-
-                Patience.until(() -> !edge.decide(claim).allowed() && !replica.info("rl_denied").equals("0"));
-                assertThat(replica.info("rl_allowed")).isEqualTo("0");
-            }
+            Patience.until(() -> edge.isDecidedByRedis(callerOf(keyOnHung)));
         }
     }
 

@@ -1,7 +1,7 @@
 package redisrl.spring.limiter;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static redisrl.spring.limiter.Edge.claim;
+import static redisrl.spring.support.Edge.claim;
 
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -10,6 +10,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import redisrl.spring.support.Edge;
+import redisrl.spring.support.OneServerTest;
 
 class DenialCacheTest extends OneServerTest {
     private static final long MEMORY_MS = 100;

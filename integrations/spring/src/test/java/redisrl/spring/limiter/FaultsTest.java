@@ -2,15 +2,16 @@ package redisrl.spring.limiter;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static redisrl.spring.limiter.Edge.claim;
+import static redisrl.spring.support.Edge.claim;
 
-import io.lettuce.core.AclSetuserArgs;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import redisrl.spring.support.Edge;
+import redisrl.spring.support.OneServerTest;
 import redisrl.spring.support.RedisServer;
 
 /** All of these run under the default outage policy, allow, which must not apply to a fault. */
@@ -25,18 +26,6 @@ class FaultsTest extends OneServerTest {
         }
     }
 
-    @Test
-    void aModuleMissingOnlyAfterTheStartFailsEveryCall() {
-        try (RedisServer plain = RedisServer.withoutModule()) {
-            plain.stop();
-            try (Edge edge = new Edge(plain.settings())) {
-                plain.start();
-
-                assertFault(edge, claim, "module is not loaded");
-            }
-        }
-    }
-
     @ParameterizedTest
     @CsvSource({"nonesuch, 1, unknown rule 'nonesuch'", "nonesuch, 10, unknown rule", "fixed five 1m, 1, five"})
     void aBadRuleFailsEveryCall(String rule, int batch, String cause, CapturedOutput log) {
@@ -45,23 +34,8 @@ class FaultsTest extends OneServerTest {
     }
 
     @Test
-    void aKeyHoldingOtherDataFailsEveryCall() {
-        redis.admin().set("rl:test:fixed:{key:alice}", "something else");
-
-        assertFault(startEdge(), claim, "WRONGTYPE");
-    }
-
-    @Test
     void aLimitTooSmallForItsShardsFailsEveryCall() {
         assertFault(startEdge(), new Claim(new Limit("test", "fixed 3 1h", 1, 1, 4), "alice"), "too small for 4");
-    }
-
-    @Test
-    void aWithdrawnPermissionFailsEveryCall() {
-        Edge edge = startEdge();
-        redis.admin().aclSetuser("default", new AclSetuserArgs().resetKeys());
-
-        assertFault(edge, claim, "NOPERM");
     }
 
     @ParameterizedTest

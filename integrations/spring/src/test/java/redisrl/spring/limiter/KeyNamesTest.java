@@ -1,12 +1,14 @@
 package redisrl.spring.limiter;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static redisrl.spring.limiter.Edge.claim;
+import static redisrl.spring.support.Edge.claim;
 
 import io.lettuce.core.cluster.SlotHash;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import redisrl.spring.support.Edge;
+import redisrl.spring.support.OneServerTest;
 
 class KeyNamesTest extends OneServerTest {
     private static final List<String> CALLERS = List.of("", " ", "+", "a", "A", "a}", "{a}", "}{", "a:01", "%61",

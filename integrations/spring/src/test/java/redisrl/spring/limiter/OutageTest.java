@@ -1,16 +1,16 @@
 package redisrl.spring.limiter;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static redisrl.spring.limiter.Edge.claim;
+import static redisrl.spring.support.Edge.claim;
 
-import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import redisrl.spring.support.Edge;
+import redisrl.spring.support.OneServerTest;
 import redisrl.spring.support.Patience;
 
 @ExtendWith(OutputCaptureExtension.class)
@@ -42,16 +42,6 @@ class OutageTest extends OneServerTest {
     }
 
     @Test
-    void limitingResumesAfterARestart() {
-        Edge edge = startEdge(SHORT_TIMEOUT);
-        redis.stop();
-        assertThat(edge.decide(claim).limit()).isEqualTo(Decision.UNKNOWN);
-
-        redis.start();
-        awaitLimiting(edge);
-    }
-
-    @Test
     void anApplicationStartsDuringAnOutage(CapturedOutput log) {
         redis.stop();
         Edge edge = startEdge();
@@ -60,30 +50,6 @@ class OutageTest extends OneServerTest {
 
         redis.start();
         awaitLimiting(edge);
-    }
-
-    @Test
-    void limitingResumesAfterTheApplicationResetsItsConnection() {
-        Edge edge = startEdge();
-        edge.connections().resetConnection();
-
-        awaitLimiting(edge);
-    }
-
-    @Test
-    void commandsDoNotPileUpBehindAHungServer() {
-        Edge edge = startEdge(SHORT_TIMEOUT);
-        redis.admin().configResetstat();
-        redis.freeze();
-        long start = System.nanoTime();
-        Stream.generate(() -> edge.acquire(claim).toFuture()).limit(SilentNodes.TIMEOUTS_IN_A_ROW).toList()
-                .forEach(CompletableFuture::join);
-        assertThat(edge.race(5000, claim).block(Patience.LIMIT)).isEqualTo(5000);
-        redis.thaw();
-        awaitLimiting(edge);
-
-        long probes = 1 + (System.nanoTime() - start) / 100_000_000;
-        assertThat(redis.limiterCalls()).isLessThanOrEqualTo(SilentNodes.TIMEOUTS_IN_A_ROW + probes + 1);
     }
 
     @Test

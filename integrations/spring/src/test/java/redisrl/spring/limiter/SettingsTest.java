@@ -2,12 +2,14 @@ package redisrl.spring.limiter;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static redisrl.spring.limiter.Edge.claim;
+import static redisrl.spring.support.Edge.claim;
 
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import redisrl.spring.support.Edge;
+import redisrl.spring.support.OneServerTest;
 
 class SettingsTest extends OneServerTest {
     @Test

@@ -24,11 +24,29 @@ public final class RedisCluster implements AutoCloseable {
     }
 
     /** The caller closes it. */
+    public RedisServer addEmptyNode() {
+        RedisServer added = startNode();
+        String id = added.admin().clusterMyId();
+        nodes.forEach(node -> added.admin().clusterMeet(RedisServer.HOST, node.port()));
+        Patience.until(() -> added.admin().clusterInfo().contains("cluster_state:ok")
+                && nodes.stream().allMatch(node -> node.admin().clusterNodes().contains(id)));
+        return added;
+    }
+
+    public void startMoving(int slot, RedisServer target) {
+        target.admin().clusterSetSlotImporting(slot, ownerOf(slot).admin().clusterMyId());
+        ownerOf(slot).admin().clusterSetSlotMigrating(slot, target.admin().clusterMyId());
+    }
+
+    public void finishMoving(int slot, RedisServer target) {
+        String id = target.admin().clusterMyId();
+        Stream.concat(Stream.of(target), nodes.stream()).forEach(node -> node.admin().clusterSetSlotNode(slot, id));
+    }
+
+    /** The caller closes it. */
     public RedisServer addReplicaOf(RedisServer primary) {
-        RedisServer replica = startNode();
+        RedisServer replica = addEmptyNode();
         String primaryId = primary.admin().clusterMyId();
-        nodes.forEach(node -> replica.admin().clusterMeet(RedisServer.HOST, node.port()));
-        Patience.until(() -> replica.admin().clusterInfo().contains("cluster_state:ok"));
         replica.admin().clusterReplicate(primaryId);
         Patience.until(() -> nodes.stream().allMatch(node -> !node.admin().clusterReplicas(primaryId).isEmpty()));
         return replica;
@@ -43,7 +61,7 @@ public final class RedisCluster implements AutoCloseable {
     }
 
     public List<String> settings() {
-        return List.of("spring.data.redis.cluster.nodes=" + RedisServer.HOST + ":" + nodes.get(0).port());
+        return List.of("spring.data.redis.cluster.nodes=" + nodes.get(0).address());
     }
 
     public List<String> keys() {

@@ -1,4 +1,4 @@
-package redisrl.spring.limiter;
+package redisrl.spring.connection;
 
 import java.time.Duration;
 import java.util.Map;
@@ -10,22 +10,22 @@ import java.util.concurrent.atomic.AtomicInteger;
  * request would sit out the timeout.
  */
 final class SilentNodes {
-    static final int TIMEOUTS_IN_A_ROW = 100;
+    private static final int FAILURES_IN_A_ROW = 100;
     private static final Duration PROBE_INTERVAL = Duration.ofMillis(100);
 
     private final Map<String, Silence> silences = new ConcurrentHashMap<>();
 
-    private record Silence(AtomicInteger timeouts, Throttle probes) {
+    private record Silence(AtomicInteger failures, Throttle probes) {
     }
 
     boolean maySendTo(String node) {
         Silence silence = silences.get(node);
-        return silence == null || silence.timeouts().get() < TIMEOUTS_IN_A_ROW || silence.probes().tryPass();
+        return silence == null || silence.failures().get() < FAILURES_IN_A_ROW || silence.probes().tryPass();
     }
 
-    void timedOut(String node) {
+    void failed(String node) {
         silences.computeIfAbsent(node, unused -> new Silence(new AtomicInteger(), new Throttle(PROBE_INTERVAL)))
-                .timeouts().incrementAndGet();
+                .failures().incrementAndGet();
     }
 
     void answered(String node) {

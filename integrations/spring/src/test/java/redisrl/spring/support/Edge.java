@@ -1,67 +1,74 @@
-package redisrl.spring.limiter;
+package redisrl.spring.support;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.util.List;
 import java.util.stream.Stream;
 import org.springframework.boot.SpringBootVersion;
+import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
 import org.springframework.boot.test.util.TestPropertyValues;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
-import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.util.ClassUtils;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 import redisrl.spring.RedisRlAutoConfiguration;
-import redisrl.spring.support.Patience;
+import redisrl.spring.limiter.Claim;
+import redisrl.spring.limiter.Decision;
+import redisrl.spring.limiter.EdgeLimiter;
+import redisrl.spring.limiter.Limit;
+import redisrl.spring.limiter.LimiterProperties;
 
 /** One instance of the edge tier, configured as in an application but with no web server. */
-final class Edge implements AutoCloseable {
+public final class Edge implements AutoCloseable {
     private static final int IN_FLIGHT = 64;
 
     private final AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
     private final MeterRegistry meters = new SimpleMeterRegistry();
 
-    Edge(List<String> redisSettings, String... settings) {
+    public Edge(List<String> redisSettings, String... settings) {
         TestPropertyValues.of(Patience.NO_TIMEOUT).and(redisSettings).and(settings).applyTo(context);
         context.registerBean(MeterRegistry.class, () -> meters);
-        context.register(bootsRedisConfiguration(), RedisRlAutoConfiguration.class);
+        context.register(SslAutoConfiguration.class, bootsRedisConfiguration(), RedisRlAutoConfiguration.class);
         context.refresh();
     }
 
-    static Claim claim(String rule, String caller) {
+    public static Claim claim(String rule, String caller) {
         return new Claim(new Limit("test", rule, 1, 1, 1), caller);
     }
 
-    Mono<Decision> acquire(Claim... claims) {
+    public Mono<Decision> acquire(Claim... claims) {
         return context.getBean(EdgeLimiter.class).acquire(List.of(claims));
     }
 
-    Decision decide(Claim... claims) {
+    public Decision decide(Claim... claims) {
         return acquire(claims).block(Patience.LIMIT);
     }
 
+    /** Makes one call, and says whether its answer was Redis's. */
+    public boolean isDecidedByRedis(Claim... claims) {
+        long before = counted("allowed") + counted("denied");
+        decide(claims);
+        return counted("allowed") + counted("denied") > before;
+    }
+
     /** Makes the calls one after another, and counts those admitted. */
-    long admitted(int calls, Claim claim) {
+    public long admitted(int calls, Claim claim) {
         return Stream.generate(() -> decide(claim)).limit(calls).filter(Decision::allowed).count();
     }
 
     /** Makes the calls from several threads at once, and counts those admitted. */
-    Mono<Long> race(int calls, Claim claim) {
+    public Mono<Long> race(int calls, Claim claim) {
         return Flux.range(0, calls)
                 .flatMap(call -> acquire(claim).subscribeOn(Schedulers.parallel()), IN_FLIGHT)
                 .filter(Decision::allowed).count();
     }
 
-    long counted(String outcome) {
+    public long counted(String outcome) {
         return (long) meters.get("redis.rl.decisions").tag("outcome", outcome).counter().count();
     }
 
-    LettuceConnectionFactory connections() {
-        return context.getBean(LettuceConnectionFactory.class);
-    }
-
-    LimiterProperties properties() {
+    public LimiterProperties properties() {
         return context.getBean(LimiterProperties.class);
     }
 
