@@ -15,11 +15,13 @@ import org.springframework.boot.context.properties.EnableConfigurationProperties
 import org.springframework.cloud.gateway.filter.ratelimit.RedisRateLimiter;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.core.env.Environment;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import redisrl.spring.annotation.RateLimitPostProcessor;
 import redisrl.spring.annotation.ReactiveStack;
 import redisrl.spring.annotation.ServletStack;
 import redisrl.spring.gateway.ModuleRateLimiter;
+import redisrl.spring.health.HealthIndicatorFactory;
 import redisrl.spring.limiter.EdgeLimiter;
 import redisrl.spring.limiter.LimiterProperties;
 
@@ -31,14 +33,31 @@ public class RedisRlAutoConfiguration {
     @Bean
     @ConditionalOnMissingBean
     EdgeLimiter edgeLimiter(LettuceConnectionFactory factory, LimiterProperties properties,
-            ObjectProvider<MeterRegistry> registry) {
-        return new EdgeLimiter(factory, properties, registry.getIfUnique(SimpleMeterRegistry::new));
+            ObjectProvider<MeterRegistry> registry, Environment environment) {
+        return new EdgeLimiter(factory, properties, registry.getIfUnique(SimpleMeterRegistry::new),
+                environment.getProperty("spring.application.name", "application"));
     }
 
     @Bean
     @ConditionalOnWebApplication
     static RateLimitPostProcessor rateLimitPostProcessor(ConfigurableListableBeanFactory beans) {
         return new RateLimitPostProcessor(beans);
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnBooleanProperty(name = "management.health.redis-rl.enabled", matchIfMissing = true)
+    static class Health {
+        @Bean("redisRlHealthIndicator")
+        @ConditionalOnClass(name = HealthIndicatorFactory.BOOT_4 + ".HealthIndicator")
+        static HealthIndicatorFactory onBoot4(ObjectProvider<EdgeLimiter> limiter) {
+            return new HealthIndicatorFactory(limiter::getObject, HealthIndicatorFactory.BOOT_4);
+        }
+
+        @Bean("redisRlHealthIndicator")
+        @ConditionalOnClass(name = HealthIndicatorFactory.BOOT_3 + ".HealthIndicator")
+        static HealthIndicatorFactory onBoot3(ObjectProvider<EdgeLimiter> limiter) {
+            return new HealthIndicatorFactory(limiter::getObject, HealthIndicatorFactory.BOOT_3);
+        }
     }
 
     @Configuration(proxyBeanMethods = false)

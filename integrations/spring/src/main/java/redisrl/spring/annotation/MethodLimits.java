@@ -32,7 +32,8 @@ final class MethodLimits {
             boolean shared = !annotation.name().isEmpty();
             Limit limit = new Limit(shared ? "name." + annotation.name() : methodName + "." + parts.size(),
                     beans.resolveEmbeddedValue(annotation.rule()),
-                    annotation.cost(), annotation.batch(), annotation.shards());
+                    annotation.cost(), annotation.batch(), annotation.shards(), annotation.onOutage(),
+                    controller.getSimpleName() + "." + method.getName());
             Assert.isTrue(!limit.rule().contains("${"), () -> "no property is set for " + limit.rule());
             Assert.isTrue(annotations.size() == 1 || limit.combinable(),
                     "batch and shards cannot be used on a repeated annotation");

@@ -6,6 +6,7 @@ import java.lang.annotation.Repeatable;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
+import redisrl.spring.limiter.OnOutage;
 
 /**
  * Limits calls to a controller method; a denial is a 429. When repeated, all of the limits are taken or none.
@@ -27,6 +28,9 @@ public @interface RateLimit {
 
     /** Methods that give the same name and rule share one limit. By default each method has its own. */
     String name() default "";
+
+    /** How this limit answers without Redis. */
+    OnOutage onOutage() default OnOutage.DEFAULT;
 
     /** The most calls to draw units for at once. Not for a repeated annotation. */
     int batch() default 1;

@@ -7,8 +7,9 @@ import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 import redisrl.spring.limiter.Limit;
+import redisrl.spring.limiter.OnOutage;
 
-/** A route's {@code redis-rate-limiter.*} arguments: the gateway's own three, and rule, batch and shards. */
+/** A route's {@code redis-rate-limiter.*} arguments: the gateway's own three, and those of redis-rl. */
 public final class RouteSettings extends RedisRateLimiter.Config {
     /** The gateway accepts capacities up to 2^53; no traffic can tell that from the module's largest. */
     private static final long LARGEST_CAPACITY = 1_000_000_000_000_000L;
@@ -20,6 +21,7 @@ public final class RouteSettings extends RedisRateLimiter.Config {
     private String rule;
     private int batch = 1;
     private int shards = 1;
+    private OnOutage onOutage = OnOutage.DEFAULT;
 
     /** For routes in Java: {@code rateLimiter(ModuleRateLimiter.class, RouteSettings.rule("api"))}. */
     public static Consumer<RedisRateLimiter.Config> rule(String rule) {
@@ -41,6 +43,11 @@ public final class RouteSettings extends RedisRateLimiter.Config {
         return this;
     }
 
+    public RouteSettings setOnOutage(OnOutage onOutage) {
+        this.onOutage = onOutage;
+        return this;
+    }
+
     static boolean namesRule(RedisRateLimiter.Config config) {
         return config instanceof RouteSettings settings && settings.rule != null;
     }
@@ -59,6 +66,7 @@ public final class RouteSettings extends RedisRateLimiter.Config {
         String words = namesRule(config)
                 ? extras.rule
                 : "token " + Math.min(capacity, LARGEST_CAPACITY) + " " + config.getReplenishRate();
-        return new Limit("route." + routeId, words, config.getRequestedTokens(), extras.batch, extras.shards);
+        return new Limit("route." + routeId, words, config.getRequestedTokens(), extras.batch, extras.shards,
+                extras.onOutage, routeId);
     }
 }

@@ -11,12 +11,18 @@ import java.util.Map;
  * @param remaining the units left, or {@link #UNKNOWN}
  * @param waitMs if allowed, the wait before acting; if denied, the wait before a retry, or {@link #NEVER}
  * @param resetMs the time until the limiter is as new
+ * @param position which of the claims decided, from 0
  */
-public record Decision(boolean allowed, long limit, long remaining, long waitMs, long resetMs) {
-    /** The limit and the remainder during an outage. */
+public record Decision(boolean allowed, long limit, long remaining, long waitMs, long resetMs, int position) {
+    /** The limit and the remainder when an outage leaves no numbers. */
     public static final long UNKNOWN = -1;
     /** The wait of a call that costs more than the limit. */
     public static final long NEVER = -1;
+
+    /** The answer to a single claim. */
+    public Decision(boolean allowed, long limit, long remaining, long waitMs, long resetMs) {
+        this(allowed, limit, remaining, waitMs, resetMs, 0);
+    }
 
     /** {@code Retry-After}, if this is a denial that waiting cures. */
     public Map<String, String> retryHeader() {
@@ -36,7 +42,11 @@ public record Decision(boolean allowed, long limit, long remaining, long waitMs,
 
     Decision after(long elapsedMs) {
         long waitLeft = waitMs == NEVER ? NEVER : Math.max(0, waitMs - elapsedMs);
-        return new Decision(allowed, limit, remaining, waitLeft, Math.max(0, resetMs - elapsedMs));
+        return new Decision(allowed, limit, remaining, waitLeft, Math.max(0, resetMs - elapsedMs), position);
+    }
+
+    Decision at(int claimPosition) {
+        return new Decision(allowed, limit, remaining, waitMs, resetMs, claimPosition);
     }
 
     private static String wholeSeconds(long millis) {

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import reactor.core.publisher.Mono;
 
@@ -21,20 +21,12 @@ final class DenialCache {
 
     private final Cache<List<Take>, Denial> denials;
     private final Map<List<Take>, CompletableFuture<Decision>> rechecks = new ConcurrentHashMap<>();
+    private final Consumer<Take> onRepeat;
 
-    private record Denial(Decision decision, long receivedNanos) {
-        long ageMs() {
-            return TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - receivedNanos);
-        }
-
-        boolean holds() {
-            long wait = decision.waitMs();
-            return ageMs() < (wait == Decision.NEVER ? LONGEST_MEMORY_MS : Math.min(wait, LONGEST_MEMORY_MS));
-        }
-    }
-
-    DenialCache(long maxKeys) {
+    /** The listener gets the deciding take of each denial that Redis did not see. */
+    DenialCache(long maxKeys, Consumer<Take> onRepeat) {
         denials = Caffeine.newBuilder().maximumSize(maxKeys).expireAfterWrite(RETENTION).build();
+        this.onRepeat = onRepeat;
     }
 
     Mono<Decision> decide(List<Take> takes, Supplier<Mono<Decision>> source) {
@@ -43,8 +35,8 @@ final class DenialCache {
 
     private Mono<Decision> decide(List<Take> takes, Supplier<Mono<Decision>> source, int rechecksLeft) {
         Denial last = denials.getIfPresent(takes);
-        if (last != null && last.holds()) {
-            return Mono.just(last.decision().after(last.ageMs()));
+        if (last != null && holds(last)) {
+            return repeat(takes, last.now());
         }
         if (last == null || rechecksLeft == 0) {
             return ask(takes, source);
@@ -54,7 +46,7 @@ final class DenialCache {
         CompletableFuture<Decision> running = rechecks.putIfAbsent(takes, mine);
         if (running != null) {
             return Mono.fromFuture(running, true).flatMap(
-                    theirs -> theirs.allowed() ? decide(takes, source, rechecksLeft - 1) : Mono.just(theirs));
+                    theirs -> theirs.allowed() ? decide(takes, source, rechecksLeft - 1) : repeat(takes, theirs));
         }
         ask(takes, source)
                 .doOnEach(signal -> rechecks.remove(takes, mine))
@@ -62,10 +54,20 @@ final class DenialCache {
         return Mono.fromFuture(mine, true);
     }
 
+    private static boolean holds(Denial denial) {
+        long wait = denial.decision().waitMs();
+        return denial.ageMs() < (wait == Decision.NEVER ? LONGEST_MEMORY_MS : Math.min(wait, LONGEST_MEMORY_MS));
+    }
+
+    private Mono<Decision> repeat(List<Take> takes, Decision denial) {
+        onRepeat.accept(takes.get(denial.position()));
+        return Mono.just(denial);
+    }
+
     private Mono<Decision> ask(List<Take> takes, Supplier<Mono<Decision>> source) {
         return Mono.defer(source).doOnNext(decision -> {
             if (!decision.allowed()) {
-                denials.put(takes, new Denial(decision, System.nanoTime()));
+                denials.put(takes, new Denial(decision));
             } else if (decision.remaining() >= takes.get(0).cost()) {
                 denials.invalidate(takes);
             }

@@ -4,10 +4,14 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.InitializingBean;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.util.Assert;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import redisrl.spring.connection.OutageException;
@@ -15,23 +19,36 @@ import redisrl.spring.connection.RedisLink;
 
 /** The edge tier behind both the gateway and the annotation: shards, then remembered denials, then batches. */
 public final class EdgeLimiter implements InitializingBean, DisposableBean {
-    private static final long OUTAGE_RETRY_MS = 1000;
-
     private final LimiterProperties properties;
     private final RedisLink link;
     private final ModuleCommands commands;
+    private final KeyNames keys;
     private final Shards shards;
+    private final Tallies tallies;
     private final DenialCache denials;
     private final Batches batches;
+    private final Rules rules;
+    private final Census census;
+    private final KnownDenials knownDenials;
+    private final Fallback fallback;
     private final Outcomes outcomes;
+    private final Disposable.Composite chores = Disposables.composite();
 
-    public EdgeLimiter(LettuceConnectionFactory factory, LimiterProperties properties, MeterRegistry registry) {
+    /** Instances with the same application name divide each limit among themselves in an outage. */
+    public EdgeLimiter(LettuceConnectionFactory factory, LimiterProperties properties, MeterRegistry registry,
+            String application) {
         this.properties = properties;
         link = new RedisLink(factory, properties.timeout());
         commands = new ModuleCommands(link, properties.timeout());
-        shards = new Shards(new KeyNames(properties.keyPrefix()), properties.maxLocalKeys());
-        denials = new DenialCache(properties.maxLocalKeys());
+        keys = new KeyNames(properties.keyPrefix());
+        shards = new Shards(keys, properties.maxLocalKeys());
+        tallies = new Tallies(commands, properties.maxLocalKeys());
+        denials = new DenialCache(properties.maxLocalKeys(), tallies::add);
         batches = new Batches(commands, properties.batchLifetime(), properties.maxLocalKeys());
+        rules = new Rules(new RuleGauge(commands, keys));
+        census = new Census(commands, keys.ofCensus(application));
+        knownDenials = new KnownDenials(properties.maxLocalKeys());
+        fallback = new Fallback(properties, keys, rules, knownDenials, this::instances);
         outcomes = new Outcomes(registry);
     }
 
@@ -43,17 +60,24 @@ public final class EdgeLimiter implements InitializingBean, DisposableBean {
         Assert.notEmpty(claims, "There must be at least one claim");
         Assert.isTrue(claims.size() == 1 || claims.stream().allMatch(claim -> claim.limit().combinable()),
                 "A limit with batches or shards cannot be combined with another");
-        return Mono.defer(() -> decide(claims))
-                .doOnNext(outcomes::decided)
-                .doOnError(RateLimitConfigurationException.class, outcomes::fault)
-                .onErrorResume(OutageException.class, outage -> Mono.just(decideWithoutRedis(outage)))
-                .flatMap(EdgeLimiter::honourWait);
+        return Mono.defer(() -> decide(claims)).flatMap(EdgeLimiter::honourWait);
     }
 
     /** Stops the application from starting against a Redis that answers but cannot limit. */
     @Override
     public void afterPropertiesSet() {
-        awaitUnlessOutage(commands.greet(probeKey()));
+        try {
+            awaitUnlessOutage(commands.greet(keys.ofProbe()));
+            if (properties.instances() == null) {
+                awaitUnlessOutage(census.count());
+                repeat(Census.INTERVAL, census::count);
+            }
+        } catch (RateLimitConfigurationException fault) {
+            link.close();
+            throw fault;
+        }
+        repeat(Tallies.INTERVAL, tallies::report);
+        repeat(Rules.REFRESH_INTERVAL, rules::refresh);
     }
 
     /**
@@ -62,44 +86,75 @@ public final class EdgeLimiter implements InitializingBean, DisposableBean {
      * @throws RateLimitConfigurationException if Redis refuses one
      */
     public void verify(Collection<Limit> limits) {
-        awaitUnlessOutage(Flux.fromIterable(limits).distinct(Limit::rule)
-                .concatMap(limit -> commands.take(List.of(new Take(probeKey(), limit.rule(), 0)))
-                        .onErrorMap(RateLimitConfigurationException.class, fault ->
-                                new RateLimitConfigurationException(limit.name() + ": " + fault.getMessage(), fault)))
-                .then());
+        limits.forEach(outcomes::expect);
+        awaitUnlessOutage(Flux.concat(limits.stream().map(this::verify).toList()).then());
+    }
+
+    /** Asks Redis, for at most the timeout. */
+    public Mono<LimiterHealth> health() {
+        return commands.take(List.of(new Take(keys.ofProbe(), "unlimited", 0)))
+                .map(answered -> outcomes.recentOutage().map(reason -> health(LimiterHealth.State.DEGRADED, reason))
+                        .orElseGet(() -> health(LimiterHealth.State.UP, null)))
+                .onErrorResume(error -> Mono.just(health(error instanceof OutageException
+                        ? LimiterHealth.State.DEGRADED
+                        : LimiterHealth.State.DOWN, error.getMessage())));
     }
 
     @Override
     public void destroy() {
+        chores.dispose();
+        tallies.report().take(properties.timeout()).block();
         link.close();
     }
 
-    private String probeKey() {
-        return properties.keyPrefix() + "probe";
+    private Mono<Void> verify(Limit limit) {
+        return commands.take(List.of(new Take(keys.ofProbe(), limit.rule(), 0))).then(rules.learn(limit.rule()))
+                .onErrorMap(RateLimitConfigurationException.class, fault ->
+                        new RateLimitConfigurationException(limit.name() + ": " + fault.getMessage(), fault));
     }
 
-    private void awaitUnlessOutage(Mono<?> startUpCheck) {
+    private LimiterHealth health(LimiterHealth.State state, String reason) {
+        return new LimiterHealth(state, reason, instances(), rules.unknown());
+    }
+
+    private int instances() {
+        return Objects.requireNonNullElseGet(properties.instances(), census::instances);
+    }
+
+    private void repeat(Duration pause, Supplier<Mono<Void>> chore) {
+        chores.add(Mono.delay(pause).then(Mono.defer(chore)).onErrorComplete().repeat().subscribe());
+    }
+
+    private void awaitUnlessOutage(Mono<Void> startUpCheck) {
         try {
             startUpCheck.block();
         } catch (OutageException outage) {
-            outcomes.startedInOutage(outage);
+            outcomes.outage(outage);
         }
     }
 
     private Mono<Decision> decide(List<Claim> claims) {
+        claims.forEach(claim -> rules.use(claim.limit().rule()));
         Limit first = claims.get(0).limit();
         List<Take> takes = claims.stream().map(shards::next).toList();
-        return denials
-                .decide(takes, () -> first.batch() > 1
-                        ? batches.take(takes.get(0), first.batch())
-                        : commands.take(takes))
-                .doOnNext(decision -> Shards.checkSplit(first, decision));
+        return denials.decide(takes, () -> ask(takes, first.batch()))
+                .doOnNext(decision -> Shards.checkSplit(first, decision))
+                .map(decision -> counted(claims, decision, true))
+                .doOnError(RateLimitConfigurationException.class, fault -> outcomes.fault(first, fault))
+                .onErrorResume(OutageException.class, outage -> {
+                    outcomes.outage(outage);
+                    return Mono.just(counted(claims, fallback.decide(claims, takes), false));
+                });
     }
 
-    private Decision decideWithoutRedis(OutageException outage) {
-        boolean allowed = properties.onOutage() == LimiterProperties.OnOutage.ALLOW;
-        outcomes.outage(outage, allowed);
-        return new Decision(allowed, Decision.UNKNOWN, Decision.UNKNOWN, allowed ? 0 : OUTAGE_RETRY_MS, 0);
+    private Mono<Decision> ask(List<Take> takes, int batch) {
+        return (batch > 1 ? batches.take(takes.get(0), batch) : commands.take(takes))
+                .doOnNext(decision -> knownDenials.note(takes, decision));
+    }
+
+    private Decision counted(List<Claim> claims, Decision decision, boolean byRedis) {
+        outcomes.decided(claims.get(decision.position()).limit(), decision.allowed(), byRedis);
+        return decision;
     }
 
     private static Mono<Decision> honourWait(Decision decision) {

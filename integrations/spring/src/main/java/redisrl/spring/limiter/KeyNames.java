@@ -28,6 +28,15 @@ final class KeyNames {
         return stem(claim) + "{key:" + caller(claim) + (shard < 10 ? ":0" : ":") + shard + "}";
     }
 
+    /** For commands that write nothing. */
+    String ofProbe() {
+        return prefix + "probe";
+    }
+
+    String ofCensus(String application) {
+        return prefix + "instances:" + encode(application);
+    }
+
     /** Holds the rule's first word, so that a deployment that changes algorithm meets no WRONGTYPE. */
     private String stem(Claim claim) {
         String rule = claim.limit().rule();

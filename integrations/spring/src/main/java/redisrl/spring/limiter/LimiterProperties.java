@@ -11,7 +11,8 @@ import org.springframework.util.Assert;
  * @param enabled Whether the starter is active. When off, RateLimit annotations are ignored and the gateway uses its
  *     own limiter.
  * @param timeout How long to wait for one reply from Redis.
- * @param onOutage What to answer when Redis is unreachable or slow.
+ * @param onOutage How a limit answers when Redis is unreachable or slow, unless it makes its own choice.
+ * @param instances The number of instances that divide each limit in an outage. When unset, they count themselves.
  * @param keyPrefix The start of every Redis key.
  * @param batchLifetime How long the units of a batch can be spent.
  * @param maxLocalKeys The most keys in each local cache.
@@ -20,16 +21,16 @@ import org.springframework.util.Assert;
 public record LimiterProperties(
         @DefaultValue("true") boolean enabled,
         @DefaultValue("250ms") Duration timeout,
-        @DefaultValue("allow") OnOutage onOutage,
+        @DefaultValue("local") OnOutage onOutage,
+        Integer instances,
         @DefaultValue("rl:") String keyPrefix,
         @DefaultValue("250ms") Duration batchLifetime,
         @DefaultValue("100000") long maxLocalKeys) {
 
-    /** The answer given without Redis. */
-    public enum OnOutage { ALLOW, DENY }
-
     public LimiterProperties {
         Assert.isTrue(timeout.toMillis() > 0, "redis-rl.timeout must be at least 1ms");
+        Assert.isTrue(onOutage != OnOutage.DEFAULT, "redis-rl.on-outage must be local, allow or deny");
+        Assert.isTrue(instances == null || instances > 0, "redis-rl.instances must be at least 1");
         Assert.isTrue(batchLifetime.toMillis() > 0, "redis-rl.batch-lifetime must be at least 1ms");
         Assert.isTrue(maxLocalKeys > 0, "redis-rl.max-local-keys must be at least 1");
         Assert.isTrue(!keyPrefix.contains("{") && !keyPrefix.contains("}"),

@@ -16,6 +16,8 @@ final class ModuleCommands {
     private static final Duration FIRST_CONTACT_TIMEOUT = Duration.ofSeconds(3);
     /** A JVM that has just started may be too slow for its first handshake. */
     private static final int FIRST_CONTACT_RETRIES = 2;
+    /** RL.TAKEUPTO's reply ends before this field. */
+    private static final int POSITION = 5;
 
     private final RedisLink link;
     private final Duration timeout;
@@ -32,6 +34,19 @@ final class ModuleCommands {
     Mono<Grant> takeUpTo(Take most) {
         return send("RL.TAKEUPTO", List.of(), List.of(most), timeout)
                 .map(reply -> new Grant(reply.get(0), toDecision(reply), System.nanoTime()));
+    }
+
+    Mono<Decision> peek(List<Take> takes) {
+        return send("RL.PEEK", List.of(), takes, timeout).map(ModuleCommands::toDecision);
+    }
+
+    /** The take's cost is the number of denials. */
+    Mono<Void> tally(Take denials) {
+        return send("RL.TALLY", List.of(), List.of(denials), timeout).then();
+    }
+
+    static boolean isForbidden(Throwable error) {
+        return error.getCause() instanceof RefusedException refusal && refusal.getMessage().startsWith("NOPERM");
     }
 
     /** Connects and runs a command that writes nothing. */
@@ -51,7 +66,8 @@ final class ModuleCommands {
     }
 
     private static Decision toDecision(List<Long> reply) {
-        return new Decision(reply.get(0) > 0, reply.get(1), reply.get(2), reply.get(3), reply.get(4));
+        int position = reply.size() > POSITION ? reply.get(POSITION).intValue() : 0;
+        return new Decision(reply.get(0) > 0, reply.get(1), reply.get(2), reply.get(3), reply.get(4), position);
     }
 
     private static String advice(String reply) {

@@ -14,6 +14,7 @@ import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import redisrl.spring.support.App;
+import redisrl.spring.support.Patience;
 import redisrl.spring.support.RedisCluster;
 import redisrl.spring.support.RedisServer;
 import redisrl.spring.support.Reply;
@@ -136,17 +137,33 @@ abstract class AnnotationContract {
         assertThat(cluster.keys()).filteredOn(key -> key.contains(".hot.")).hasSize(4);
     }
 
-    @ParameterizedTest
-    @ValueSource(strings = {"allow", "deny"})
-    void anOutageGetsTheChosenAnswer(String policy) {
+    @Test
+    void decisionsAreCountedByTheDecidingRuleAndTheMethod() {
+        assertThat(app.statuses(3, "/tiers")).containsExactly(200, 429, 429);
+
+        assertThat(app.counted("route", "Shop.tiers", "rule", "fixed 1 1h", "outcome", "allowed")).isOne();
+        assertThat(app.counted("route", "Shop.tiers", "rule", "fixed 1 1h", "outcome", "denied")).isEqualTo(2);
+        assertThat(app.counted("route", "Shop.tiers")).isEqualTo(3);
+    }
+
+    @Test
+    void anOutageShowsInActuatorAndEachLimitAnswersAsItChose() {
         try (RedisServer redis = RedisServer.withModule();
-                App alone = new App(List.of(Shop.class), redis.settings(), RULE_PROPERTY, "redis-rl.timeout=100ms",
-                        "redis-rl.on-outage=" + policy)) {
+                App alone = new App(List.of(Shop.class), redis.settings(), RULE_PROPERTY,
+                        "management.endpoint.health.show-details=always", "management.health.redis.enabled=false")) {
+            assertThat(alone.get("/actuator/health/redisRl").body()).contains("\"UP\"", "\"fallback\":false");
             redis.stop();
 
-            Reply reply = alone.get("/basic");
-            assertThat(reply.status()).isEqualTo(policy.equals("allow") ? 200 : 429);
-            assertThat(reply.limitHeaders()).isEmpty();
+            assertThat(alone.statuses(3, "/basic")).containsExactly(200, 200, 429);
+            assertThat(alone.get("/closed").retryAfter()).isOne();
+            assertThat(alone.get("/actuator/health/redisRl").body())
+                    .contains("\"DEGRADED\"", "\"fallback\":true", "\"instances\":1", "Connection refused");
+            assertThat(alone.get("/actuator/health").status()).as("the application stays in service").isEqualTo(200);
+
+            redis.start();
+            Patience.until(() -> alone.get("/actuator/health/redisRl").body().contains("\"UP\""));
+            redis.call("ACL", "SETUSER", "default", "-rl.take");
+            assertThat(alone.get("/actuator/health/redisRl").body()).contains("\"DOWN\"", "NOPERM");
         }
     }
 

@@ -13,6 +13,7 @@ import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.bind.annotation.RestControllerAdvice;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import redisrl.spring.limiter.OnOutage;
 
 /** A controller with the return types that both web stacks accept. */
 @RestController
@@ -133,6 +134,19 @@ class Shop implements ShopApi {
     @GetMapping("/hot")
     @RateLimit(rule = "fixed 1000 1h", key = "'all'", batch = 10, shards = 4)
     Mono<String> hot() {
+        return OK;
+    }
+
+    @GetMapping("/tiers")
+    @RateLimit(rule = "fixed 9 1h")
+    @RateLimit(rule = ONCE)
+    Mono<String> tiers() {
+        return OK;
+    }
+
+    @GetMapping("/closed")
+    @RateLimit(rule = ONCE, onOutage = OnOutage.DENY)
+    Mono<String> closed() {
         return OK;
     }
 }

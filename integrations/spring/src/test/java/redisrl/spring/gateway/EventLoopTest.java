@@ -43,7 +43,7 @@ class EventLoopTest extends RunningGatewayTest {
         app.get("/limited");
 
         CompletableFuture<Reply> queued = app.getLater("/limited");
-        Patience.until(() -> app.counted("allowed") == 2);
+        Patience.until(() -> app.counted("outcome", "allowed") == 2);
 
         assertThat(app.get("/open").status()).isEqualTo(200);
         assertThat(queued).isNotDone();

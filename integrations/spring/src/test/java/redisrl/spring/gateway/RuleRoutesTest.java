@@ -15,7 +15,6 @@ import org.springframework.cloud.gateway.route.RouteLocator;
 import org.springframework.cloud.gateway.route.builder.RouteLocatorBuilder;
 import org.springframework.context.annotation.Bean;
 import redisrl.spring.support.App;
-import redisrl.spring.support.Reply;
 
 class RuleRoutesTest extends RunningGatewayTest {
     @Test
@@ -67,16 +66,16 @@ class RuleRoutesTest extends RunningGatewayTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"allow, 200, , 1", "deny, 429, 1, 0"})
-    void anOutageGetsTheChosenAnswer(String policy, int status, Long retryAfter, int forwarded) {
-        App app = gateway.start(redis, Gateway.ROUTES_FILE, "redis-rl.timeout=100ms", "redis-rl.on-outage=" + policy);
+    @CsvSource({"default, 2", "allow, 3", "deny, 0"})
+    void aRouteChoosesItsAnswerInAnOutage(String policy, int forwarded) {
+        App app = gateway.start(redis,
+                route("replenishRate=1", "burstCapacity=7200", "requestedTokens=3600", "on-outage=" + policy));
         redis.stop();
 
-        Reply reply = app.get("/stock");
-        assertThat(reply.status()).isEqualTo(status);
-        assertThat(reply.retryAfter()).isEqualTo(retryAfter);
-        assertThat(reply.limitHeaders()).containsEntry("remaining", "-1");
+        assertThat(app.statuses(3, "/limited")).filteredOn(status -> status == 429).hasSize(3 - forwarded);
         assertThat(gateway.backendRequests()).isEqualTo(forwarded);
+        assertThat(app.counted("outcome", "outage_allowed", "route", "limited", "rule", "token 7200 1"))
+                .isEqualTo(forwarded);
     }
 
     @ParameterizedTest

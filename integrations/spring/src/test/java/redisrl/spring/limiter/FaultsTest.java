@@ -14,7 +14,7 @@ import redisrl.spring.support.Edge;
 import redisrl.spring.support.OneServerTest;
 import redisrl.spring.support.RedisServer;
 
-/** All of these run under the default outage policy, allow, which must not apply to a fault. */
+/** The fallback must not apply to a fault. */
 @ExtendWith(OutputCaptureExtension.class)
 class FaultsTest extends OneServerTest {
     private final Claim claim = claim("fixed 5 1h", "alice");

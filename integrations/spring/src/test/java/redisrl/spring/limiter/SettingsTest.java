@@ -18,7 +18,7 @@ class SettingsTest extends OneServerTest {
         edge.decide(claim("fixed 5 1h", "alice"));
 
         assertThat(edge.properties().timeout()).isEqualTo(Duration.ofSeconds(90));
-        assertThat(edge.properties().onOutage()).isEqualTo(LimiterProperties.OnOutage.DENY);
+        assertThat(edge.properties().onOutage()).isEqualTo(OnOutage.DENY);
         assertThat(redis.keys()).containsExactly("shop:test:fixed:{key:alice}");
     }
 
@@ -27,6 +27,8 @@ class SettingsTest extends OneServerTest {
         "redis-rl.timeout=0, redis-rl.timeout must be at least 1ms",
         "redis-rl.timeout=soon, redis-rl.timeout",
         "redis-rl.on-outage=open, redis-rl.on-outage",
+        "redis-rl.on-outage=default, must be local",
+        "redis-rl.instances=0, redis-rl.instances must be at least 1",
         "redis-rl.on-outtage=deny, redis-rl.on-outtage",
         "redis-rl.key-prefix={app}:, must not contain braces",
         "redis-rl.batch-lifetime=0s, redis-rl.batch-lifetime must be at least 1ms",

@@ -46,7 +46,7 @@ public final class App implements AutoCloseable {
         context = new SpringApplicationBuilder(beans.toArray(Class<?>[]::new)).sources(Defaults.class)
                 .properties("server.address=" + RedisServer.HOST, "server.port=0", "server.shutdown=immediate",
                         "spring.main.banner-mode=off", "spring.data.redis.repositories.enabled=false",
-                        "spring.data.redis.lettuce.shutdown-timeout=0", Patience.NO_TIMEOUT)
+                        "spring.data.redis.lettuce.shutdown-timeout=0", Patience.NO_TIMEOUT, Edge.ALONE)
                 .properties(redisSettings.toArray(String[]::new))
                 .properties(settings)
                 .run();
@@ -56,8 +56,9 @@ public final class App implements AutoCloseable {
         return context.getBean(type);
     }
 
-    public long counted(String outcome) {
-        return (long) bean(MeterRegistry.class).get("redis.rl.decisions").tag("outcome", outcome).counter().count();
+    /** Tags are given as name, value, name, value. */
+    public long counted(String... tags) {
+        return Edge.counted(bean(MeterRegistry.class), tags);
     }
 
     public URI uri(String path) {

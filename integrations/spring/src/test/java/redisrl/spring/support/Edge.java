@@ -17,16 +17,22 @@ import redisrl.spring.limiter.Claim;
 import redisrl.spring.limiter.Decision;
 import redisrl.spring.limiter.EdgeLimiter;
 import redisrl.spring.limiter.Limit;
+import redisrl.spring.limiter.LimiterHealth;
 import redisrl.spring.limiter.LimiterProperties;
 
 /** One instance of the edge tier, configured as in an application but with no web server. */
 public final class Edge implements AutoCloseable {
+    /** Keeps the count of instances out of the keys and calls that tests count, unless they name the app. */
+    static final String ALONE = "redis-rl.instances=1";
     private static final int IN_FLIGHT = 64;
 
     private final AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
     private final MeterRegistry meters = new SimpleMeterRegistry();
 
     public Edge(List<String> redisSettings, String... settings) {
+        if (Stream.of(settings).noneMatch(setting -> setting.startsWith("spring.application.name"))) {
+            TestPropertyValues.of(ALONE).applyTo(context);
+        }
         TestPropertyValues.of(Patience.NO_TIMEOUT).and(redisSettings).and(settings).applyTo(context);
         context.registerBean(MeterRegistry.class, () -> meters);
         context.register(SslAutoConfiguration.class, bootsRedisConfiguration(), RedisRlAutoConfiguration.class);
@@ -65,7 +71,20 @@ public final class Edge implements AutoCloseable {
     }
 
     public long counted(String outcome) {
-        return (long) meters.get("redis.rl.decisions").tag("outcome", outcome).counter().count();
+        return counted(meters, "outcome", outcome);
+    }
+
+    public void verify(Claim... claims) {
+        context.getBean(EdgeLimiter.class).verify(Stream.of(claims).map(Claim::limit).toList());
+    }
+
+    public LimiterHealth health() {
+        return context.getBean(EdgeLimiter.class).health().block();
+    }
+
+    static long counted(MeterRegistry meters, String... tags) {
+        return meters.find("redis.rl.decisions").tags(tags).counters().stream()
+                .mapToLong(counter -> (long) counter.count()).sum();
     }
 
     public LimiterProperties properties() {

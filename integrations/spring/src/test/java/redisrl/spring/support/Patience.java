@@ -1,5 +1,7 @@
 package redisrl.spring.support;
 
+import static org.assertj.core.api.Assertions.within;
+
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import org.awaitility.Awaitility;

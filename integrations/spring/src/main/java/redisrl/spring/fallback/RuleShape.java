@@ -1,0 +1,33 @@
+package redisrl.spring.fallback;
+
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * As much of a rule as one instance can enforce without Redis.
+ *
+ * @param paces its rate limits
+ */
+public record RuleShape(List<Pace> paces) {
+    /** Of {@code unlimited}, and of a shadow rule. */
+    public static final RuleShape UNLIMITED = new RuleShape(List.of());
+
+    public static RuleShape of(Pace pace) {
+        return new RuleShape(List.of(pace));
+    }
+
+    /** Whether this may be the rest of the other's window, rather than another rule. */
+    public boolean isPartOfWindow(RuleShape other) {
+        if (paces.size() != 1 || other.paces.size() != 1) {
+            return false;
+        }
+        Pace part = paces.get(0);
+        Pace whole = other.paces.get(0);
+        return part.kind() == Pace.Kind.WINDOW && whole.kind() == Pace.Kind.WINDOW && part.limit() == whole.limit()
+                && part.unitNanos() < whole.unitNanos();
+    }
+
+    RuleShape and(RuleShape other) {
+        return new RuleShape(Stream.concat(paces.stream(), other.paces.stream()).toList());
+    }
+}
