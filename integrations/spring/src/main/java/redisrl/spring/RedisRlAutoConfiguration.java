@@ -2,8 +2,6 @@ package redisrl.spring;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
-import org.apache.commons.logging.LogFactory;
-import org.springframework.beans.factory.InitializingBean;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -12,7 +10,6 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
-import org.springframework.cloud.gateway.filter.ratelimit.RedisRateLimiter;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.env.Environment;
@@ -20,13 +17,12 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
 import redisrl.spring.annotation.RateLimitPostProcessor;
 import redisrl.spring.annotation.ReactiveStack;
 import redisrl.spring.annotation.ServletStack;
-import redisrl.spring.gateway.ModuleRateLimiter;
 import redisrl.spring.health.HealthIndicatorFactory;
 import redisrl.spring.limiter.EdgeLimiter;
 import redisrl.spring.limiter.LimiterProperties;
 
 /** Sets up the edge tier, and whichever of the gateway, Spring MVC and WebFlux the application has. */
-@AutoConfiguration(beforeName = "org.springframework.cloud.gateway.config.GatewayRedisAutoConfiguration")
+@AutoConfiguration
 @ConditionalOnBooleanProperty(name = "redis-rl.enabled", matchIfMissing = true)
 @EnableConfigurationProperties(LimiterProperties.class)
 public class RedisRlAutoConfiguration {
@@ -76,25 +72,6 @@ public class RedisRlAutoConfiguration {
         @Bean
         ReactiveStack rateLimitReactiveStack() {
             return new ReactiveStack();
-        }
-    }
-
-    @Configuration(proxyBeanMethods = false)
-    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
-    @ConditionalOnClass(RedisRateLimiter.class)
-    static class Gateway {
-        /** Has the stock bean's name, which routes may refer to. */
-        @Bean
-        @ConditionalOnMissingBean(RedisRateLimiter.class)
-        ModuleRateLimiter redisRateLimiter(EdgeLimiter limiter) {
-            return new ModuleRateLimiter(limiter);
-        }
-
-        @Bean
-        @ConditionalOnMissingBean(ModuleRateLimiter.class)
-        InitializingBean stockRateLimiterWarning() {
-            return () -> LogFactory.getLog(RedisRlAutoConfiguration.class).warn("The application defines its own "
-                    + "RedisRateLimiter bean, so routes use the gateway's Lua script. Remove it to use redis-rl.");
         }
     }
 }

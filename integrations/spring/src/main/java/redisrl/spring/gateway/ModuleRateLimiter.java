@@ -3,22 +3,19 @@ package redisrl.spring.gateway;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.springframework.boot.context.event.ApplicationStartedEvent;
-import org.springframework.boot.context.properties.bind.BindException;
-import org.springframework.boot.context.properties.bind.BindHandler;
-import org.springframework.boot.context.properties.bind.Bindable;
-import org.springframework.boot.context.properties.bind.Binder;
-import org.springframework.boot.context.properties.bind.handler.NoUnboundElementsBindHandler;
-import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
 import org.springframework.cloud.gateway.event.FilterArgsEvent;
 import org.springframework.cloud.gateway.filter.ratelimit.RedisRateLimiter;
 import org.springframework.cloud.gateway.route.RouteDefinitionRouteLocator;
 import org.springframework.context.event.EventListener;
-import org.springframework.core.NestedExceptionUtils;
 import reactor.core.publisher.Mono;
 import redisrl.spring.limiter.Claim;
 import redisrl.spring.limiter.Decision;
 import redisrl.spring.limiter.EdgeLimiter;
+import redisrl.spring.limiter.Limit;
 
 /**
  * The gateway's limiter, on the module. It extends the stock one so that references to that bean, its header
@@ -26,6 +23,11 @@ import redisrl.spring.limiter.EdgeLimiter;
  */
 public final class ModuleRateLimiter extends RedisRateLimiter {
     private final EdgeLimiter limiter;
+    /** The settings of each route's last filter, as they were read. */
+    private final Map<String, Config> claimed = new ConcurrentHashMap<>();
+    /** Those of the filters before it, until they are verified. */
+    private final Set<Limit> displaced = ConcurrentHashMap.newKeySet();
+    private volatile boolean started;
 
     public ModuleRateLimiter(EdgeLimiter limiter) {
         // The template, the script and the binder serve only methods that are overridden here.
@@ -41,39 +43,51 @@ public final class ModuleRateLimiter extends RedisRateLimiter {
     /** Binds without the stock validation, which demands a replenishRate even of a route that names a rule. */
     @Override
     public void onApplicationEvent(FilterArgsEvent event) {
-        if (event.getArgs().keySet().stream().noneMatch(key -> key.startsWith(CONFIGURATION_PROPERTY_NAME + "."))) {
-            return;
+        if (event.getArgs().keySet().stream().anyMatch(key -> key.startsWith(CONFIGURATION_PROPERTY_NAME + "."))) {
+            getConfig().put(event.getRouteId(), RouteArguments.read(event.getRouteId(), event.getArgs()));
         }
-        RouteSettings settings = newConfig();
-        try {
-            new Binder(new MapConfigurationPropertySource(event.getArgs())).bind(CONFIGURATION_PROPERTY_NAME,
-                    Bindable.ofInstance(settings), new NoUnboundElementsBindHandler(BindHandler.DEFAULT));
-            RouteSettings.toLimit(settings, event.getRouteId());
-        } catch (BindException e) {
-            throw badRoute(event.getRouteId(), e.getName().toString(), e);
-        } catch (IllegalArgumentException e) {
-            throw badRoute(event.getRouteId(), CONFIGURATION_PROPERTY_NAME, e);
+    }
+
+    @Override
+    public Mono<Response> isAllowed(String routeId, String id) {
+        return Mono.deferContextual(context -> {
+            Passage passage = context.getOrDefault(Passage.class, null);
+            return passage == null ? outsideARoute(routeId, id) : onRoute(passage, routeId, id);
+        });
+    }
+
+    /** The settings that were just read for a new filter of this route, or null if it came with none. */
+    Config claimSettings(String routeId) {
+        Config settings = routeId == null ? null : getConfig().get(routeId);
+        Config earlier = settings == null ? null : claimed.put(routeId, settings);
+        if (earlier != null && !started) {
+            displaced.add(RouteSettings.toLimit(earlier, routeId, ""));
         }
-        getConfig().put(event.getRouteId(), settings);
+        return settings == earlier ? null : settings;
     }
 
     /** Routes are read last of all, so this is the first moment at which their rules are known. */
     @EventListener(ApplicationStartedEvent.class)
     void verifyRules() {
-        limiter.verify(getConfig().keySet().stream()
-                .map(routeId -> RouteSettings.toLimit(settingsOf(routeId), routeId)).toList());
+        started = true;
+        limiter.verify(Stream.concat(displaced.stream(), getConfig().keySet().stream()
+                .map(routeId -> RouteSettings.toLimit(settingsOf(routeId), routeId, ""))).toList());
+        displaced.clear();
     }
 
-    @Override
-    public Mono<Response> isAllowed(String routeId, String id) {
+    private Mono<Response> outsideARoute(String routeId, String id) {
         Config settings = settingsOf(routeId);
-        return limiter.acquire(List.of(new Claim(RouteSettings.toLimit(settings, routeId), id)))
+        return limiter.acquire(List.of(new Claim(RouteSettings.toLimit(settings, routeId, ""), id)))
                 .map(decision -> new Response(decision.allowed(), headers(settings, decision)));
     }
 
-    private static IllegalArgumentException badRoute(String routeId, String setting, Exception error) {
-        return new IllegalArgumentException("Route '%s' has a bad %s setting: %s"
-                .formatted(routeId, setting, NestedExceptionUtils.getMostSpecificCause(error).getMessage()), error);
+    private Mono<Response> onRoute(Passage passage, String routeId, String id) {
+        Config own = passage.filter() == null ? null : passage.filter().settings();
+        // A route's last filter follows getConfig(), which applications change while they run.
+        Config settings = own == null || own == claimed.get(routeId) ? settingsOf(routeId) : own;
+        return limiter.acquire(List.of(new Claim(RouteSettings.toLimit(settings, routeId, passage.suffix()), id)))
+                .map(decision ->
+                        new Response(decision.allowed(), passage.headersToAdd(decision, headers(settings, decision))));
     }
 
     private Config settingsOf(String routeId) {

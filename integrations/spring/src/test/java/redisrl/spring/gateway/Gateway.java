@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.springframework.cloud.gateway.filter.ratelimit.KeyResolver;
+import org.springframework.util.StringUtils;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 import redisrl.spring.support.App;
@@ -57,6 +58,10 @@ final class Gateway implements AutoCloseable {
             settings.add("[0].filters[0].args.redis-rate-limiter." + argument);
         }
         return settings.stream().map(setting -> PREFIX + "routes" + setting).toArray(String[]::new);
+    }
+
+    static String[] with(String[] settings, String... more) {
+        return StringUtils.concatenateStringArrays(settings, more);
     }
 
     App start(RedisServer redis, String... settings) {

@@ -6,7 +6,6 @@ import static redisrl.spring.gateway.Gateway.route;
 
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -36,8 +35,8 @@ class RuleRoutesTest extends RunningGatewayTest {
 
     @Test
     void aRouteCanUseBatchesAndShards() {
-        App app = gateway.start(redis, Stream.concat(Stream.of(route("rule=fixed 40 1h", "batch=5", "shards=2")),
-                Stream.of("redis-rl.batch-lifetime=1h")).toArray(String[]::new));
+        App app = gateway.start(redis,
+                Gateway.with(route("rule=fixed 40 1h", "batch=5", "shards=2"), "redis-rl.batch-lifetime=1h"));
         redis.admin().configResetstat();
 
         assertThat(app.statuses(40, "/limited")).containsOnly(200);
@@ -88,5 +87,11 @@ class RuleRoutesTest extends RunningGatewayTest {
         "rule=api;batch=lots        | Route 'limited' .*batch"})
     void aBadRouteStopsTheStart(String arguments, String cause) {
         assertThatThrownBy(() -> gateway.start(redis, route(arguments.split(";")))).hasMessageFindingMatch(cause);
+    }
+
+    @Test
+    void aRuleWithTheStarterTurnedOffNamesThatCause() {
+        assertThatThrownBy(() -> gateway.start(redis, Gateway.with(route("rule=api"), "redis-rl.enabled=false")))
+                .hasMessageContaining("Route 'limited' has a rule").hasMessageContaining("redis-rl.enabled is false");
     }
 }

@@ -9,8 +9,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.cloud.gateway.filter.ratelimit.KeyResolver;
 import org.springframework.cloud.gateway.filter.ratelimit.RedisRateLimiter;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Primary;
+import reactor.core.publisher.Mono;
 import redisrl.spring.support.App;
 import redisrl.spring.support.Reply;
 
@@ -59,6 +62,41 @@ class StockSettingsTest extends RunningGatewayTest {
         Reply denied = app.get("/a");
         assertThat(denied.limitHeaders()).isEmpty();
         assertThat(denied.retryAfter()).isPositive();
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void anArgumentThatTheStockLimiterIgnoresGetsAWarning(CapturedOutput log) {
+        App app = gateway.start(redis, Gateway.route("replenishRate=1", "burstCapacity=7200", "includeHeaders=false",
+                "requestedTokens=3600"));
+
+        assertThat(app.statuses(3, "/limited")).containsExactly(200, 200, 429);
+        assertThat(log).containsPattern("Route 'limited' has arguments that are ignored.*includeheaders");
+    }
+
+    @Test
+    void settingsThatTheApplicationReplacesApplyAtOnce() {
+        App app = gateway.start(redis, ROUTES_FILE);
+        app.bean(RedisRateLimiter.class).getConfig()
+                .put("stock", new RedisRateLimiter.Config().setBurstCapacity(77).setReplenishRate(1));
+
+        assertThat(app.get("/stock").limitHeaders()).containsEntry("burst-capacity", "77");
+    }
+
+    static class NoKey {
+        @Bean
+        @Primary
+        KeyResolver nobody() {
+            return exchange -> Mono.empty();
+        }
+    }
+
+    @Test
+    void theFiltersOwnPropertiesStillApply() {
+        App app = gateway.start(redis, List.of(NoKey.class), ROUTES_FILE,
+                PREFIX + "filter.request-rate-limiter.empty-key-status-code=UNAUTHORIZED");
+
+        assertThat(app.get("/stock").status()).isEqualTo(401);
     }
 
     static class OwnLimiter {

@@ -56,6 +56,10 @@ public final class App implements AutoCloseable {
         return context.getBean(type);
     }
 
+    public void publish(Object event) {
+        context.publishEvent(event);
+    }
+
     /** Tags are given as name, value, name, value. */
     public long counted(String... tags) {
         return Edge.counted(bean(MeterRegistry.class), tags);
