@@ -145,7 +145,7 @@
               <goal>test</goal>
             </goals>
             <configuration>
-              <excludedGroups>mvc,webflux</excludedGroups>
+              <excludedGroups>mvc,webflux,plain</excludedGroups>
               <classpathDependencyExcludes>
                 <exclude>org.springframework:spring-webmvc</exclude>
                 <exclude>org.springframework.boot:spring-boot-webmvc</exclude>
@@ -182,6 +182,21 @@
                 <exclude>org.springframework.boot:spring-boot-webmvc</exclude>
                 <exclude>org.springframework.boot:spring-boot-tomcat</exclude>
                 <exclude>org.apache.tomcat.embed:tomcat-embed-core</exclude>
+              </classpathDependencyExcludes>
+            </configuration>
+          </execution>
+          <execution>
+            <id>plain</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>plain</groups>
+              <classpathDependencyExcludes>
+                <exclude>org.springframework.cloud:*</exclude>
+                <exclude>org.springframework:spring-web*</exclude>
+                <exclude>org.springframework.boot:spring-boot-actuator*</exclude>
+                <exclude>org.springframework.boot:spring-boot-health</exclude>
               </classpathDependencyExcludes>
             </configuration>
           </execution>

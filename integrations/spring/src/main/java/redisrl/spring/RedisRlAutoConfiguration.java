@@ -10,18 +10,20 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.env.Environment;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import redisrl.spring.annotation.RateLimitPostProcessor;
+import redisrl.spring.annotation.ReactiveDenials;
 import redisrl.spring.annotation.ReactiveStack;
 import redisrl.spring.annotation.ServletStack;
 import redisrl.spring.health.HealthIndicatorFactory;
 import redisrl.spring.limiter.EdgeLimiter;
 import redisrl.spring.limiter.LimiterProperties;
 
-/** Sets up the edge tier, and whichever of the gateway, Spring MVC and WebFlux the application has. */
+/** Sets up the edge tier, the annotation and the health indicator. */
 @AutoConfiguration
 @ConditionalOnBooleanProperty(name = "redis-rl.enabled", matchIfMissing = true)
 @EnableConfigurationProperties(LimiterProperties.class)
@@ -35,7 +37,6 @@ public class RedisRlAutoConfiguration {
     }
 
     @Bean
-    @ConditionalOnWebApplication
     static RateLimitPostProcessor rateLimitPostProcessor(ConfigurableListableBeanFactory beans) {
         return new RateLimitPostProcessor(beans);
     }
@@ -61,8 +62,8 @@ public class RedisRlAutoConfiguration {
     @ConditionalOnClass(name = "org.springframework.web.servlet.DispatcherServlet")
     static class Servlet {
         @Bean
-        ServletStack rateLimitServletStack() {
-            return new ServletStack();
+        ServletStack rateLimitServletStack(ApplicationContext context) {
+            return new ServletStack(context);
         }
     }
 
@@ -72,6 +73,11 @@ public class RedisRlAutoConfiguration {
         @Bean
         ReactiveStack rateLimitReactiveStack() {
             return new ReactiveStack();
+        }
+
+        @Bean
+        ReactiveDenials rateLimitReactiveDenials(ApplicationContext context) {
+            return new ReactiveDenials(context);
         }
     }
 }

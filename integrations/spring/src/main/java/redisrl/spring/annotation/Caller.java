@@ -3,7 +3,7 @@ package redisrl.spring.annotation;
 import java.util.function.UnaryOperator;
 
 /**
- * The root object of a key expression, the same on Spring MVC and WebFlux.
+ * The root object of a key expression, the same on Spring MVC and WebFlux. Outside a request all is null.
  *
  * @param ip the client's address, as the server sees it
  * @param user the authenticated principal's name, or null

@@ -9,8 +9,8 @@ import java.lang.annotation.Target;
 import redisrl.spring.limiter.OnOutage;
 
 /**
- * Limits calls to a controller method; a denial is a 429. When repeated, all of the limits are taken or none.
- * On WebFlux the method must return a Mono or a Flux.
+ * Limits calls to a method of any bean. A denial is a {@link RateLimitExceededException}, and in a web request a 429.
+ * When repeated, all of the limits are taken or none. A WebFlux controller's method must return a Mono or a Flux.
  */
 @Documented
 @Retention(RetentionPolicy.RUNTIME)
@@ -28,6 +28,9 @@ public @interface RateLimit {
 
     /** Methods that give the same name and rule share one limit. By default each method has its own. */
     String name() default "";
+
+    /** A method of the same bean that answers denied calls. It takes the same arguments, and may take the denial. */
+    String fallback() default "";
 
     /** How this limit answers without Redis. */
     OnOutage onOutage() default OnOutage.DEFAULT;

@@ -3,49 +3,55 @@ package redisrl.spring.annotation;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.security.Principal;
-import java.util.function.Function;
-import org.aopalliance.intercept.MethodInvocation;
+import java.util.Optional;
+import org.springframework.context.ApplicationContext;
 import org.springframework.core.Ordered;
 import org.springframework.http.HttpStatus;
+import org.springframework.http.MediaType;
 import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
 import org.springframework.web.servlet.HandlerExceptionResolver;
 import org.springframework.web.servlet.ModelAndView;
-import reactor.core.publisher.Mono;
-import redisrl.spring.limiter.Decision;
 
-/** Spring MVC. It resolves denials ahead of the application's exception handlers, lest a catch-all make them 500s. */
+/** Spring MVC. It sees denials ahead of the application's exception handlers. */
 public final class ServletStack implements WebStack, HandlerExceptionResolver, Ordered {
-    private static final class Denied extends RuntimeException {
-        private static final long serialVersionUID = 1L;
+    private final DenialHandlers handlers;
 
-        Denied() {
-            super("Rate limit exceeded", null, false, false);
-        }
+    public ServletStack(ApplicationContext context) {
+        handlers = new DenialHandlers(context);
     }
 
     @Override
-    public Object guard(MethodInvocation call, Function<Caller, Mono<Decision>> decide) throws Throwable {
-        ServletRequestAttributes current = (ServletRequestAttributes) RequestContextHolder.currentRequestAttributes();
-        HttpServletRequest request = current.getRequest();
-        Principal principal = request.getUserPrincipal();
-        String user = principal == null ? null : principal.getName();
-        Decision decision = decide.apply(new Caller(request.getRemoteAddr(), user, request::getHeader)).block();
-        decision.headers().forEach(current.getResponse()::setHeader);
-        if (!decision.allowed()) {
-            throw new Denied();
+    public Optional<Request> onThisThread() {
+        if (!(RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes current)) {
+            return Optional.empty();
         }
-        return call.proceed();
+        HttpServletRequest request = current.getRequest();
+        try {
+            Principal principal = request.getUserPrincipal();
+            String user = principal == null ? null : principal.getName();
+            return Optional.of(new Request(new Caller(request.getRemoteAddr(), user, request::getHeader),
+                    (name, value) -> current.getResponse().setHeader(name, value)));
+        } catch (IllegalStateException recycled) {
+            // A task that was handed the request has outlived it.
+            return Optional.empty();
+        }
     }
 
     @Override
     public ModelAndView resolveException(HttpServletRequest request, HttpServletResponse response, Object handler,
             Exception error) {
-        if (!(error instanceof Denied)) {
+        RateLimitExceededException denial = RateLimitExceededException.in(error);
+        if (denial == null || response.isCommitted()) {
             return null;
         }
         response.setStatus(HttpStatus.TOO_MANY_REQUESTS.value());
-        return new ModelAndView();
+        denial.getDecision().headers().forEach(response::setHeader);
+        if (handlers.existFor(handler)) {
+            return null;
+        }
+        response.setContentType(MediaType.APPLICATION_PROBLEM_JSON_VALUE);
+        return new ModelAndView((model, unused, out) -> out.getOutputStream().write(denial.toProblemJson()));
     }
 
     @Override

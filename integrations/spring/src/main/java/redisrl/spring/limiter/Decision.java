@@ -1,5 +1,6 @@
 package redisrl.spring.limiter;
 
+import java.io.Serializable;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -13,11 +14,14 @@ import java.util.Map;
  * @param resetMs the time until the limiter is as new
  * @param position which of the claims decided, from 0
  */
-public record Decision(boolean allowed, long limit, long remaining, long waitMs, long resetMs, int position) {
+public record Decision(boolean allowed, long limit, long remaining, long waitMs, long resetMs, int position)
+        implements Serializable {
     /** The limit and the remainder when an outage leaves no numbers. */
     public static final long UNKNOWN = -1;
     /** The wait of a call that costs more than the limit. */
     public static final long NEVER = -1;
+    /** A denial that no limit's numbers are behind. */
+    static final Decision NOT_NOW = new Decision(false, UNKNOWN, UNKNOWN, 1000, 0);
 
     /** The answer to a single claim. */
     public Decision(boolean allowed, long limit, long remaining, long waitMs, long resetMs) {
@@ -38,6 +42,10 @@ public record Decision(boolean allowed, long limit, long remaining, long waitMs,
             headers.put("X-RateLimit-Reset", wholeSeconds(resetMs));
         }
         return headers;
+    }
+
+    boolean mustWait() {
+        return allowed && waitMs > 0;
     }
 
     Decision after(long elapsedMs) {

@@ -9,7 +9,6 @@ import java.util.function.Supplier;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.InitializingBean;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
-import org.springframework.util.Assert;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
 import reactor.core.publisher.Flux;
@@ -17,21 +16,18 @@ import reactor.core.publisher.Mono;
 import redisrl.spring.connection.OutageException;
 import redisrl.spring.connection.RedisLink;
 
-/** The edge tier behind both the gateway and the annotation: shards, then remembered denials, then batches. */
+/** The edge tier behind both the gateway and the annotation. */
 public final class EdgeLimiter implements InitializingBean, DisposableBean {
     private final LimiterProperties properties;
     private final RedisLink link;
     private final ModuleCommands commands;
     private final KeyNames keys;
-    private final Shards shards;
     private final Tallies tallies;
-    private final DenialCache denials;
-    private final Batches batches;
     private final Rules rules;
     private final Census census;
-    private final KnownDenials knownDenials;
-    private final Fallback fallback;
     private final Outcomes outcomes;
+    private final Judge judge;
+    private final WaitingRoom waitingRoom;
     private final Disposable.Composite chores = Disposables.composite();
 
     /** Instances with the same application name divide each limit among themselves in an outage. */
@@ -41,15 +37,12 @@ public final class EdgeLimiter implements InitializingBean, DisposableBean {
         link = new RedisLink(factory, properties.timeout());
         commands = new ModuleCommands(link, properties.timeout());
         keys = new KeyNames(properties.keyPrefix());
-        shards = new Shards(keys, properties.maxLocalKeys());
         tallies = new Tallies(commands, properties.maxLocalKeys());
-        denials = new DenialCache(properties.maxLocalKeys(), tallies::add);
-        batches = new Batches(commands, properties.batchLifetime(), properties.maxLocalKeys());
         rules = new Rules(new RuleGauge(commands, keys));
         census = new Census(commands, keys.ofCensus(application));
-        knownDenials = new KnownDenials(properties.maxLocalKeys());
-        fallback = new Fallback(properties, keys, rules, knownDenials, this::instances);
         outcomes = new Outcomes(registry);
+        judge = new Judge(properties, commands, rules, outcomes, tallies, this::instances);
+        waitingRoom = new WaitingRoom(properties.maxWaiting());
     }
 
     /**
@@ -57,10 +50,26 @@ public final class EdgeLimiter implements InitializingBean, DisposableBean {
      * The only error is {@link RateLimitConfigurationException}.
      */
     public Mono<Decision> acquire(List<Claim> claims) {
-        Assert.notEmpty(claims, "There must be at least one claim");
-        Assert.isTrue(claims.size() == 1 || claims.stream().allMatch(claim -> claim.limit().combinable()),
-                "A limit with batches or shards cannot be combined with another");
-        return Mono.defer(() -> decide(claims)).flatMap(EdgeLimiter::honourWait);
+        return judge.decide(claims).flatMap(verdict -> honourWait(counted(claims, verdict)));
+    }
+
+    /** Blocks a thread of the web server. A call that would be one too many asleep there is denied instead. */
+    public Decision acquireOnServerThread(List<Claim> claims) {
+        if (waitingRoom.isFullOf(claims)) {
+            return counted(claims, new Judge.Verdict(Decision.NOT_NOW, true));
+        }
+        Judge.Verdict verdict = judge.decide(claims).block();
+        if (!verdict.decision().mustWait()) {
+            return counted(claims, verdict);
+        }
+        if (!waitingRoom.tryEnter(claims)) {
+            return counted(claims, new Judge.Verdict(Decision.NOT_NOW, verdict.byRedis()));
+        }
+        try {
+            return honourWait(counted(claims, verdict)).block();
+        } finally {
+            waitingRoom.leave(claims);
+        }
     }
 
     /** Stops the application from starting against a Redis that answers but cannot limit. */
@@ -133,32 +142,14 @@ public final class EdgeLimiter implements InitializingBean, DisposableBean {
         }
     }
 
-    private Mono<Decision> decide(List<Claim> claims) {
-        claims.forEach(claim -> rules.use(claim.limit().rule()));
-        Limit first = claims.get(0).limit();
-        List<Take> takes = claims.stream().map(shards::next).toList();
-        return denials.decide(takes, () -> ask(takes, first.batch()))
-                .doOnNext(decision -> Shards.checkSplit(first, decision))
-                .map(decision -> counted(claims, decision, true))
-                .doOnError(RateLimitConfigurationException.class, fault -> outcomes.fault(first, fault))
-                .onErrorResume(OutageException.class, outage -> {
-                    outcomes.outage(outage);
-                    return Mono.just(counted(claims, fallback.decide(claims, takes), false));
-                });
-    }
-
-    private Mono<Decision> ask(List<Take> takes, int batch) {
-        return (batch > 1 ? batches.take(takes.get(0), batch) : commands.take(takes))
-                .doOnNext(decision -> knownDenials.note(takes, decision));
-    }
-
-    private Decision counted(List<Claim> claims, Decision decision, boolean byRedis) {
-        outcomes.decided(claims.get(decision.position()).limit(), decision.allowed(), byRedis);
+    private Decision counted(List<Claim> claims, Judge.Verdict verdict) {
+        Decision decision = verdict.decision();
+        outcomes.decided(claims.get(decision.position()).limit(), decision.allowed(), verdict.byRedis());
         return decision;
     }
 
     private static Mono<Decision> honourWait(Decision decision) {
-        return decision.allowed() && decision.waitMs() > 0
+        return decision.mustWait()
                 ? Mono.delay(Duration.ofMillis(decision.waitMs())).thenReturn(decision.after(decision.waitMs()))
                 : Mono.just(decision);
     }

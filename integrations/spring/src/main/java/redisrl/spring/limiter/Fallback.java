@@ -16,7 +16,6 @@ import redisrl.spring.fallback.Share;
 
 /** Decides while Redis is out. */
 final class Fallback {
-    private static final long OUTAGE_RETRY_MS = 1000;
     private static final Decision UNCHECKED = new Decision(true, Decision.UNKNOWN, Decision.UNKNOWN, 0, 0);
     private static final Comparator<Decision> BY_WAIT =
             Comparator.comparingLong(denial -> denial.waitMs() == Decision.NEVER ? Long.MAX_VALUE : denial.waitMs());
@@ -59,9 +58,8 @@ final class Fallback {
     }
 
     private Optional<Decision> refusal(Claim claim, Take take) {
-        return knownDenials.of(take).or(() -> policyOf(claim) == OnOutage.DENY
-                ? Optional.of(new Decision(false, Decision.UNKNOWN, Decision.UNKNOWN, OUTAGE_RETRY_MS, 0))
-                : Optional.empty());
+        return knownDenials.of(take)
+                .or(() -> policyOf(claim) == OnOutage.DENY ? Optional.of(Decision.NOT_NOW) : Optional.empty());
     }
 
     /** All or nothing, as in Redis. */

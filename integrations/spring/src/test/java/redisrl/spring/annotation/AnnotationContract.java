@@ -13,6 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.json.JsonParserFactory;
 import redisrl.spring.support.App;
 import redisrl.spring.support.Patience;
 import redisrl.spring.support.RedisCluster;
@@ -34,7 +35,8 @@ abstract class AnnotationContract {
     void start() {
         cluster = new RedisCluster();
         List<Class<?>> beans = new ArrayList<>(stackBeans());
-        beans.addAll(List.of(Shop.class, Shop.CatchAll.class));
+        beans.addAll(List.of(Shop.class, Shop.CatchAll.class, Desk.class, Desk.Texts.class, Desk.Kiosk.class,
+                Desk.KioskAdvice.class));
         app = new App(beans, cluster.settings(), RULE_PROPERTY);
     }
 
@@ -54,7 +56,10 @@ abstract class AnnotationContract {
 
         Reply denied = app.get("/basic");
         assertThat(denied.status()).isEqualTo(429);
-        assertThat(denied.body()).isEmpty();
+        assertThat(denied.headers().firstValue("Content-Type").orElseThrow()).startsWith("application/problem+json");
+        assertThat(JsonParserFactory.getJsonParser().parseMap(denied.body())).isEqualTo(Map.of("type", "about:blank",
+                "title", "Too Many Requests", "status", 429,
+                "detail", "Rate limit exceeded. Try again in " + denied.retryAfter() + " s."));
         assertThat(denied.retryAfter()).isBetween(3000L, 3600L);
         assertThat(denied.limitHeaders()).containsEntry("limit", "2").containsEntry("remaining", "0");
         assertThat(app.bean(Shop.class).basicCalls()).isEqualTo(2);
@@ -68,13 +73,37 @@ abstract class AnnotationContract {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"/list", "/created", "/entity", "/property", "/inherited"})
+    @ValueSource(strings = {"/list", "/events", "/created", "/entity", "/property", "/inherited"})
     void everyKindOfMethodIsLimited(String path) {
         assertThat(app.get(path).status()).isBetween(200, 202);
 
         Reply denied = app.get(path);
         assertThat(denied.status()).isEqualTo(429);
-        assertThat(denied.body()).isEmpty();
+        assertThat(denied.body()).contains("Too Many Requests");
+    }
+
+    @Test
+    void aServiceSeesTheRequestsCallerAndItsDenialPassesTheControllersCatchAll() {
+        assertThat(app.get("/text", "X-User", "alice").limitHeaders()).isEmpty();
+        assertThat(app.statuses(2, "/text", "X-User", "bob")).containsExactly(200, 429);
+
+        assertThat(app.get("/text", "X-User", "alice").retryAfter()).isPositive();
+    }
+
+    @Test
+    void anAdviceThatNamesTheExceptionAnswersIt() {
+        app.get("/kiosk");
+
+        Reply denied = app.get("/kiosk");
+        assertThat(denied.status()).isEqualTo(503);
+        assertThat(denied.body()).isEqualTo("come back later");
+        assertThat(denied.retryAfter()).isPositive();
+    }
+
+    @Test
+    void aControllerCanNameAFallback() {
+        assertThat(List.of(app.get("/price/7"), app.get("/price/8"))).map(Reply::body)
+                .containsExactly("fresh 7", "cached 8");
     }
 
     @Test

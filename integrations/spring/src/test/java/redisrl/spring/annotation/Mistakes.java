@@ -46,4 +46,14 @@ interface Mistakes {
         void handle() {
         }
     }
+
+    /** The fallback lacks the method's parameter. */
+    class UnfitFallback {
+        @RateLimit(rule = RULE, fallback = "instead")
+        void handle(String user) {
+        }
+
+        void instead() {
+        }
+    }
 }

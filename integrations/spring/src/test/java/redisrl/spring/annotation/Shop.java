@@ -149,4 +149,10 @@ class Shop implements ShopApi {
     Mono<String> closed() {
         return OK;
     }
+
+    @GetMapping(path = "/events", produces = "text/event-stream")
+    @RateLimit(rule = ONCE)
+    Flux<String> events() {
+        return Flux.just("a", "b");
+    }
 }

@@ -4,6 +4,7 @@ import java.security.Principal;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilter;
 import org.springframework.web.server.WebFilterChain;
@@ -21,6 +22,7 @@ class WebFluxTest extends AnnotationContract {
         }
     }
 
+    @RestController
     static class PlainResult {
         @RateLimit(rule = "fixed 1 1h")
         String handle() {

@@ -30,6 +30,11 @@ public final class Edge implements AutoCloseable {
     private final MeterRegistry meters = new SimpleMeterRegistry();
 
     public Edge(List<String> redisSettings, String... settings) {
+        this(List.of(), redisSettings, settings);
+    }
+
+    public Edge(List<Class<?>> beans, List<String> redisSettings, String... settings) {
+        beans.forEach(context::register);
         if (Stream.of(settings).noneMatch(setting -> setting.startsWith("spring.application.name"))) {
             TestPropertyValues.of(ALONE).applyTo(context);
         }
@@ -70,8 +75,17 @@ public final class Edge implements AutoCloseable {
                 .filter(Decision::allowed).count();
     }
 
+    public <T> T bean(Class<T> type) {
+        return context.getBean(type);
+    }
+
     public long counted(String outcome) {
-        return counted(meters, "outcome", outcome);
+        return counted("outcome", outcome);
+    }
+
+    /** Tags are given as name, value, name, value. */
+    public long counted(String... tags) {
+        return counted(meters, tags);
     }
 
     public void verify(Claim... claims) {
