@@ -1,6 +1,7 @@
 package redisrl.spring.annotation;
 
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -11,26 +12,23 @@ import reactor.core.scheduler.Schedulers;
 import redisrl.spring.limiter.Claim;
 import redisrl.spring.limiter.Decision;
 import redisrl.spring.limiter.EdgeLimiter;
+import redisrl.spring.limiter.Permit;
 
-/** One call of a limited method: gets its decision, and then makes the call or denies it. */
+/** One call of a limited method: gets its permit, and then makes the call or denies it. */
 record LimitedCall(ProxyMethodInvocation call, MethodLimits method, EdgeLimiter limiter, WebStack stack) {
-    private interface Body {
-        Object run() throws Throwable;
+    private record Admission(Permit permit, WebStack.Request request) {
     }
 
     Object run() throws Throwable {
         Optional<WebStack.Request> request = stack.onThisThread();
         // Spring MVC's controllers stay on their thread, which holds the security context and the like.
         if (method.isReactive() && !(method.isController() && request.isPresent())) {
-            Mono<Object> result = whenAdmitted(request).onErrorResume(RateLimitExceededException.class,
-                    denial -> method.isController() ? stack.raise(denial) : Mono.error(denial));
             return call.getMethod().getReturnType() == Mono.class
-                    ? result.flatMap(publisher -> Mono.from((Publisher<?>) publisher))
-                    : result.flatMapMany(publisher -> (Publisher<?>) publisher);
+                    ? askLater(request).flatMap(admission -> Mono.from(publish(admission)))
+                    : askLater(request).flatMapMany(this::publish);
         }
         if (method.isFuture() && Schedulers.isInNonBlockingThread()) {
-            return whenAdmitted(request).flatMap(future -> Mono.fromCompletionStage((CompletionStage<?>) future))
-                    .toFuture();
+            return askLater(request).flatMap(admission -> Mono.from(publish(admission))).toFuture();
         }
         return onThisThread(request);
     }
@@ -38,29 +36,37 @@ record LimitedCall(ProxyMethodInvocation call, MethodLimits method, EdgeLimiter 
     private Object onThisThread(Optional<WebStack.Request> current) throws Throwable {
         WebStack.Request request = current.orElse(WebStack.Request.NONE);
         List<Claim> claims = method.claims(request.caller(), call.getArguments());
-        Decision decision = current.isPresent()
-                ? limiter.acquireOnServerThread(claims)
-                : limiter.acquire(claims).block();
-        if (!decision.allowed() && method.isFuture() && !method.isController() && method.fallback() == null) {
-            return CompletableFuture.failedFuture(method.denial(decision));
+        Permit permit = current.isPresent() ? limiter.beginOnServerThread(claims) : limiter.begin(claims).block();
+        if (!permit.decision().allowed() && method.isFuture() && !method.isController() && method.fallback() == null) {
+            return CompletableFuture.failedFuture(method.denial(permit.decision()));
         }
-        return apply(decision, request);
+        return apply(permit, request);
     }
 
     /** Each subscription is a call of its own. */
-    private Mono<Object> whenAdmitted(Optional<WebStack.Request> onThread) {
+    private Mono<Admission> askLater(Optional<WebStack.Request> onThread) {
         return Mono.justOrEmpty(onThread).switchIfEmpty(stack.inContext()).defaultIfEmpty(WebStack.Request.NONE)
-                .flatMap(request -> limiter.acquire(method.claims(request.caller(), call.getArguments()))
-                        .flatMap(decision -> attempt(() -> apply(decision, request))));
+                .flatMap(request -> limiter.begin(method.claims(request.caller(), call.getArguments()))
+                        .map(permit -> new Admission(permit, request)));
     }
 
-    private Object apply(Decision decision, WebStack.Request request) throws Throwable {
+    private Publisher<?> publish(Admission admission) {
+        try {
+            Object result = apply(admission.permit(), admission.request());
+            return result instanceof CompletionStage<?> future
+                    ? Mono.fromCompletionStage(future)
+                    : Objects.requireNonNullElse((Publisher<?>) result, Mono.empty());
+        } catch (RateLimitExceededException denial) {
+            return method.isController() ? stack.raise(denial) : Mono.error(denial);
+        } catch (Throwable error) {
+            return Mono.error(error);
+        }
+    }
+
+    private Object apply(Permit permit, WebStack.Request request) throws Throwable {
+        Decision decision = permit.decision();
         if (decision.allowed()) {
-            if (method.isController()) {
-                decision.headers().forEach(request.headers());
-            }
-            // An invocation remembers how far it has come, and would skip the other advice the second time.
-            return call.invocableClone().proceed();
+            return proceed(permit, request);
         }
         if (method.fallback() == null) {
             throw method.denial(decision);
@@ -68,11 +74,17 @@ record LimitedCall(ProxyMethodInvocation call, MethodLimits method, EdgeLimiter 
         return method.fallback().answer(call, method.denial(decision));
     }
 
-    private static Mono<Object> attempt(Body body) {
+    private Object proceed(Permit permit, WebStack.Request request) throws Throwable {
         try {
-            return Mono.justOrEmpty(body.run());
+            if (method.isController()) {
+                permit.decision().headers().forEach(request.headers());
+            }
+            // An invocation remembers how far it has come, and would skip the other advice the second time.
+            Object result = call.invocableClone().proceed();
+            return permit.needsEnding() ? method.endings().follow(result, method, permit) : result;
         } catch (Throwable error) {
-            return Mono.error(error);
+            permit.end(method.endings().ofError(error));
+            throw error;
         }
     }
 }

@@ -27,6 +27,7 @@ final class MethodLimits {
     private final Class<?> returnType;
     private final boolean controller;
     private final FallbackMethod fallback;
+    private final Endings endings;
 
     private record Part(Limit limit, KeyExpression key, String slotGroup) {
     }
@@ -39,6 +40,7 @@ final class MethodLimits {
         returnType = method.getReturnType();
         controller = AnnotatedElementUtils.hasAnnotation(owner, Controller.class);
         fallback = fallbackOf(owner, method, annotations);
+        endings = new Endings(annotations.stream().flatMap(each -> Arrays.stream(each.ignore())).toList());
         String methodName = nameOf(owner, method);
         boolean oneKey = annotations.stream().map(RateLimit::key).distinct().count() == 1;
         for (RateLimit annotation : annotations) {
@@ -80,6 +82,10 @@ final class MethodLimits {
     /** Null if the method names none. */
     FallbackMethod fallback() {
         return fallback;
+    }
+
+    Endings endings() {
+        return endings;
     }
 
     boolean isController() {

@@ -32,6 +32,9 @@ public @interface RateLimit {
     /** A method of the same bean that answers denied calls. It takes the same arguments, and may take the denial. */
     String fallback() default "";
 
+    /** Exceptions that a {@code breaker} does not count as failures. */
+    Class<? extends Throwable>[] ignore() default {};
+
     /** How this limit answers without Redis. */
     OnOutage onOutage() default OnOutage.DEFAULT;
 

@@ -1,19 +1,25 @@
 package redisrl.spring.fallback;
 
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.stream.Stream;
 
 /**
  * As much of a rule as one instance can enforce without Redis.
  *
  * @param paces its rate limits
+ * @param places its limit on concurrent units
  */
-public record RuleShape(List<Pace> paces) {
-    /** Of {@code unlimited}, and of a shadow rule. */
-    public static final RuleShape UNLIMITED = new RuleShape(List.of());
+public record RuleShape(List<Pace> paces, OptionalLong places) {
+    /** Of {@code unlimited}, of a shadow rule, and of a breaker, whose results only Redis has. */
+    public static final RuleShape UNLIMITED = new RuleShape(List.of(), OptionalLong.empty());
 
     public static RuleShape of(Pace pace) {
-        return new RuleShape(List.of(pace));
+        return new RuleShape(List.of(pace), OptionalLong.empty());
+    }
+
+    public static RuleShape concurrent(long places) {
+        return new RuleShape(List.of(), OptionalLong.of(places));
     }
 
     /** Whether this may be the rest of the other's window, rather than another rule. */
@@ -28,6 +34,7 @@ public record RuleShape(List<Pace> paces) {
     }
 
     RuleShape and(RuleShape other) {
-        return new RuleShape(Stream.concat(paces.stream(), other.paces.stream()).toList());
+        return new RuleShape(Stream.concat(paces.stream(), other.paces.stream()).toList(),
+                places.isPresent() ? places : other.places);
     }
 }

@@ -21,6 +21,7 @@ public final class RuleWords {
     private static final Pattern OPTION =
             Pattern.compile(" (?=(?:align|tz|from|buckets|maxwait|ban|forgive|warmup|shadow)(?: |$))");
     private static final Pattern PART = Pattern.compile("(fixed|sliding|token|leaky) (" + COUNT + ")(?![\\d.])(.+)");
+    private static final Pattern CONCURRENT = Pattern.compile("concurrent (" + COUNT + ")");
     private static final Pattern RATE = Pattern.compile("(" + COUNT + ")(.*)");
     private static final Pattern PER = Pattern.compile("(?:r ?/|/|per |rp) ?(.+)");
     private static final Pattern TERM = Pattern.compile("(" + NUMBER + ")? ?([a-zµ]*) ?");
@@ -46,8 +47,12 @@ public final class RuleWords {
 
     private static RuleShape readPart(String words) {
         List<String> clauses = List.of(OPTION.split(words));
-        if (words.equals("unlimited") || clauses.indexOf("shadow") > 0) {
+        if (words.equals("unlimited") || words.startsWith("breaker ") || clauses.indexOf("shadow") > 0) {
             return RuleShape.UNLIMITED;
+        }
+        Matcher concurrent = CONCURRENT.matcher(clauses.get(0));
+        if (concurrent.matches()) {
+            return RuleShape.concurrent(Math.round(number(concurrent.group(1))));
         }
         Matcher part = match(PART, clauses.get(0));
         long limit = Math.round(number(part.group(2)));

@@ -85,7 +85,7 @@ public final class ModuleRateLimiter extends RedisRateLimiter {
         Config own = passage.filter() == null ? null : passage.filter().settings();
         // A route's last filter follows getConfig(), which applications change while they run.
         Config settings = own == null || own == claimed.get(routeId) ? settingsOf(routeId) : own;
-        return limiter.acquire(List.of(new Claim(RouteSettings.toLimit(settings, routeId, passage.suffix()), id)))
+        return passage.begin(limiter, new Claim(RouteSettings.toLimit(settings, routeId, passage.suffix()), id))
                 .map(decision ->
                         new Response(decision.allowed(), passage.headersToAdd(decision, headers(settings, decision))));
     }

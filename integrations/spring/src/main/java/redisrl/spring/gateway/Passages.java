@@ -11,9 +11,13 @@ public final class Passages implements GlobalFilter, Ordered {
     @Override
     public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
         Passage passage = new Passage(exchange);
-        return chain.filter(exchange).contextWrite(context -> context.put(Passage.class, passage));
+        return chain.filter(exchange).contextWrite(context -> context.put(Passage.class, passage))
+                .doOnSuccess(done -> passage.finish(null, false))
+                .doOnError(error -> passage.finish(error, false))
+                .doOnCancel(() -> passage.finish(null, true));
     }
 
+    /** Outside the filter that writes the body, so that a place is held until that is done. */
     @Override
     public int getOrder() {
         return HIGHEST_PRECEDENCE;

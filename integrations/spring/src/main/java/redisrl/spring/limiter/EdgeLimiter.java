@@ -38,7 +38,7 @@ public final class EdgeLimiter implements InitializingBean, DisposableBean {
         commands = new ModuleCommands(link, properties.timeout());
         keys = new KeyNames(properties.keyPrefix());
         tallies = new Tallies(commands, properties.maxLocalKeys());
-        rules = new Rules(new RuleGauge(commands, keys));
+        rules = new Rules(commands, keys);
         census = new Census(commands, keys.ofCensus(application));
         outcomes = new Outcomes(registry);
         judge = new Judge(properties, commands, rules, outcomes, tallies, this::instances);
@@ -50,23 +50,29 @@ public final class EdgeLimiter implements InitializingBean, DisposableBean {
      * The only error is {@link RateLimitConfigurationException}.
      */
     public Mono<Decision> acquire(List<Claim> claims) {
-        return judge.decide(claims).flatMap(verdict -> honourWait(counted(claims, verdict)));
+        return judge.decide(claims, false).flatMap(permit -> counted(claims, permit).inTurn()).map(Permit::decision);
+    }
+
+    /** As {@link #acquire}, and for {@code concurrent} and {@code breaker} rules too. The caller ends the permit. */
+    public Mono<Permit> begin(List<Claim> claims) {
+        return judge.decide(claims, true).flatMap(permit -> counted(claims, permit).inTurn());
     }
 
     /** Blocks a thread of the web server. A call that would be one too many asleep there is denied instead. */
-    public Decision acquireOnServerThread(List<Claim> claims) {
+    public Permit beginOnServerThread(List<Claim> claims) {
         if (waitingRoom.isFullOf(claims)) {
-            return counted(claims, new Judge.Verdict(Decision.NOT_NOW, true));
+            return counted(claims, new Permit(Decision.NOT_NOW, true, null));
         }
-        Judge.Verdict verdict = judge.decide(claims).block();
-        if (!verdict.decision().mustWait()) {
-            return counted(claims, verdict);
+        Permit permit = judge.decide(claims, true).block();
+        if (!permit.decision().mustWait()) {
+            return counted(claims, permit);
         }
         if (!waitingRoom.tryEnter(claims)) {
-            return counted(claims, new Judge.Verdict(Decision.NOT_NOW, verdict.byRedis()));
+            permit.end(Permit.Ending.UNUSED);
+            return counted(claims, new Permit(Decision.NOT_NOW, permit.byRedis(), null));
         }
         try {
-            return honourWait(counted(claims, verdict)).block();
+            return counted(claims, permit).inTurn().block();
         } finally {
             waitingRoom.leave(claims);
         }
@@ -117,7 +123,12 @@ public final class EdgeLimiter implements InitializingBean, DisposableBean {
     }
 
     private Mono<Void> verify(Limit limit) {
-        return commands.take(List.of(new Take(keys.ofProbe(), limit.rule(), 0))).then(rules.learn(limit.rule()))
+        return rules.check(limit.rule()).then(rules.learn(limit.rule()))
+                .doOnSuccess(learned -> {
+                    if (!limit.combinable() && rules.needsTicket(limit.rule())) {
+                        throw new RateLimitConfigurationException(ModuleCommands.TICKET_ADVICE, null);
+                    }
+                })
                 .onErrorMap(RateLimitConfigurationException.class, fault ->
                         new RateLimitConfigurationException(limit.name() + ": " + fault.getMessage(), fault));
     }
@@ -142,15 +153,9 @@ public final class EdgeLimiter implements InitializingBean, DisposableBean {
         }
     }
 
-    private Decision counted(List<Claim> claims, Judge.Verdict verdict) {
-        Decision decision = verdict.decision();
-        outcomes.decided(claims.get(decision.position()).limit(), decision.allowed(), verdict.byRedis());
-        return decision;
-    }
-
-    private static Mono<Decision> honourWait(Decision decision) {
-        return decision.mustWait()
-                ? Mono.delay(Duration.ofMillis(decision.waitMs())).thenReturn(decision.after(decision.waitMs()))
-                : Mono.just(decision);
+    private Permit counted(List<Claim> claims, Permit permit) {
+        Decision decision = permit.decision();
+        outcomes.decided(claims.get(decision.position()).limit(), decision.allowed(), permit.byRedis());
+        return permit;
     }
 }

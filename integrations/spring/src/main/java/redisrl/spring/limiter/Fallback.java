@@ -26,6 +26,7 @@ final class Fallback {
     private final KeyNames keys;
     private final Rules rules;
     private final KnownDenials knownDenials;
+    private final Leases leases;
     private final IntSupplier instances;
     private final Cache<Books, Share> shares;
 
@@ -38,12 +39,13 @@ final class Fallback {
         }
     }
 
-    Fallback(LimiterProperties properties, KeyNames keys, Rules rules, KnownDenials knownDenials,
+    Fallback(LimiterProperties properties, KeyNames keys, Rules rules, KnownDenials knownDenials, Leases leases,
             IntSupplier instances) {
         byDefault = properties.onOutage();
         this.keys = keys;
         this.rules = rules;
         this.knownDenials = knownDenials;
+        this.leases = leases;
         this.instances = instances;
         shares = Caffeine.newBuilder().maximumSize(properties.maxLocalKeys())
                 .expireAfter(Expiry.<Books, Share>writing((books, share) -> Duration.ofMillis(share.resetMs())))
@@ -58,8 +60,12 @@ final class Fallback {
     }
 
     private Optional<Decision> refusal(Claim claim, Take take) {
-        return knownDenials.of(take)
-                .or(() -> policyOf(claim) == OnOutage.DENY ? Optional.of(Decision.NOT_NOW) : Optional.empty());
+        return knownDenials.of(take).or(() -> switch (policyOf(claim)) {
+            case DENY -> Optional.of(Decision.NOT_NOW);
+            case LOCAL -> rules.shapeOf(take.rule()).places().stream().boxed().findFirst()
+                    .flatMap(places -> leases.refusal(take, places, instances.getAsInt()));
+            default -> Optional.empty();
+        });
     }
 
     /** All or nothing, as in Redis. */

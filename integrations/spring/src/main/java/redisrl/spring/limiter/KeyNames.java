@@ -6,6 +6,7 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.Locale;
+import java.util.UUID;
 
 /** Names Redis keys. Every part is percent-encoded, so none can hold a separator or a hash tag's braces. */
 final class KeyNames {
@@ -26,6 +27,12 @@ final class KeyNames {
     /** CRC16 is linear, so tags that differ only in two final digits fall in different slots for any caller. */
     String ofShard(Claim claim, int shard) {
         return stem(claim) + "{key:" + caller(claim) + (shard < 10 ? ":0" : ":") + shard + "}";
+    }
+
+    /** In the slot of a limit's key. */
+    String ofNewTicket(String limitKey) {
+        String tag = limitKey.substring(limitKey.indexOf('{'), limitKey.indexOf('}') + 1);
+        return prefix + "ticket:" + tag + ":" + UUID.randomUUID();
     }
 
     /** For commands that write nothing. */

@@ -15,6 +15,7 @@ import org.springframework.util.Assert;
  * @param instances The number of instances that divide each limit in an outage. When unset, they count themselves.
  * @param keyPrefix The start of every Redis key.
  * @param batchLifetime How long the units of a batch can be spent.
+ * @param ticketLifetime How long a call keeps its place under a concurrent rule after its instance has died.
  * @param maxWaiting The most request threads of Spring MVC that sleep until their turns. Further calls are denied.
  * @param maxLocalKeys The most keys in each local cache.
  */
@@ -26,6 +27,7 @@ public record LimiterProperties(
         Integer instances,
         @DefaultValue("rl:") String keyPrefix,
         @DefaultValue("250ms") Duration batchLifetime,
+        @DefaultValue("30s") Duration ticketLifetime,
         @DefaultValue("50") int maxWaiting,
         @DefaultValue("100000") long maxLocalKeys) {
 
@@ -34,6 +36,7 @@ public record LimiterProperties(
         Assert.isTrue(onOutage != OnOutage.DEFAULT, "redis-rl.on-outage must be local, allow or deny");
         Assert.isTrue(instances == null || instances > 0, "redis-rl.instances must be at least 1");
         Assert.isTrue(batchLifetime.toMillis() > 0, "redis-rl.batch-lifetime must be at least 1ms");
+        Assert.isTrue(ticketLifetime.toSeconds() > 0, "redis-rl.ticket-lifetime must be at least 1s");
         Assert.isTrue(maxWaiting >= 0, "redis-rl.max-waiting must not be negative");
         Assert.isTrue(maxLocalKeys > 0, "redis-rl.max-local-keys must be at least 1");
         Assert.isTrue(!keyPrefix.contains("{") && !keyPrefix.contains("}"),

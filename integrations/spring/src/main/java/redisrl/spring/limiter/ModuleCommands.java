@@ -13,6 +13,8 @@ import redisrl.spring.connection.RefusedException;
 
 /** Sends the module's commands. They fail only with an outage or a configuration fault. */
 final class ModuleCommands {
+    static final String TICKET_ADVICE =
+            "A concurrent or breaker rule takes no batch or shards, and from code it needs EdgeLimiter.begin";
     private static final Duration FIRST_CONTACT_TIMEOUT = Duration.ofSeconds(3);
     /** A JVM that has just started may be too slow for its first handshake. */
     private static final int FIRST_CONTACT_RETRIES = 2;
@@ -45,8 +47,24 @@ final class ModuleCommands {
         return send("RL.TALLY", List.of(), List.of(denials), timeout).then();
     }
 
+    Mono<Decision> begin(String ticket, Duration lifetime, List<Take> takes) {
+        return send("RL.BEGIN", lasting(ticket, lifetime), takes, timeout).map(ModuleCommands::toDecision);
+    }
+
+    Mono<Void> renew(String ticket, Duration lifetime, List<Take> takes) {
+        return send("RL.RENEW", lasting(ticket, lifetime), takes, timeout).then();
+    }
+
+    Mono<Void> end(String ticket, String ending, List<Take> takes) {
+        return send("RL.END", List.of(ticket, "AS", ending), takes, timeout).then();
+    }
+
     static boolean isForbidden(Throwable error) {
         return error.getCause() instanceof RefusedException refusal && refusal.getMessage().startsWith("NOPERM");
+    }
+
+    static boolean wantsTicket(Throwable error) {
+        return error.getCause() instanceof RefusedException refusal && wantsTicket(refusal.getMessage());
     }
 
     /** Connects and runs a command that writes nothing. */
@@ -65,6 +83,14 @@ final class ModuleCommands {
                         refusal));
     }
 
+    private static List<String> lasting(String ticket, Duration lifetime) {
+        return List.of(ticket, "FOR", lifetime.toMillis() + "ms");
+    }
+
+    private static boolean wantsTicket(String reply) {
+        return reply.startsWith("ERR") && reply.contains("needs a ticket");
+    }
+
     private static Decision toDecision(List<Long> reply) {
         int position = reply.size() > POSITION ? reply.get(POSITION).intValue() : 0;
         return new Decision(reply.get(0) > 0, reply.get(1), reply.get(2), reply.get(3), reply.get(4), position);
@@ -73,6 +99,9 @@ final class ModuleCommands {
     private static String advice(String reply) {
         if (reply.startsWith("ERR unknown command")) {
             return "The redis-rl module is not loaded, or is too old; start every Redis node with --loadmodule";
+        }
+        if (wantsTicket(reply)) {
+            return TICKET_ADVICE;
         }
         if (reply.startsWith("CROSSSLOT")) {
             return "On a cluster, a named limit can only be combined with limits that have the same key";

@@ -33,12 +33,18 @@ final class RuleGauge {
         return ask(rule, 1).flatMap(one -> one.limit() >= UNLIMITED
                 ? Mono.just(RuleShape.UNLIMITED)
                 : Mono.zip(ask(rule, one.limit()), ask(rule, one.limit() + 1))
-                        .map(more -> toShape(one, more.getT1(), more.getT2())));
+                        .map(more -> toShape(one, more.getT1(), more.getT2())))
+                // Without RL.PEEK, nothing reads a rule that needs a ticket.
+                .onErrorComplete(ModuleCommands::wantsTicket);
     }
 
     private static RuleShape toShape(Decision one, Decision all, Decision tooMany) {
         if (tooMany.allowed()) {
             return RuleShape.UNLIMITED;
+        }
+        if (all.allowed() && all.resetMs() == 0 && one.limit() > 0) {
+            // Only a ticket holds a place, so a look leaves nothing to come back.
+            return RuleShape.concurrent(one.limit());
         }
         // Only in a bucket do more units take longer to come back.
         Pace.Kind kind = all.resetMs() > one.resetMs() ? Pace.Kind.BUCKET : Pace.Kind.WINDOW;

@@ -17,12 +17,15 @@ final class Rules {
     static final Duration REFRESH_INTERVAL = Duration.ofMillis(10_619);
     private static final int MOST_RULES = 10_000;
 
+    private final ModuleCommands commands;
+    private final KeyNames keys;
     private final RuleGauge gauge;
     private final Cache<String, Knowledge> known = Caffeine.newBuilder().maximumSize(MOST_RULES).build();
 
     private static final class Knowledge {
         private final boolean spelledOut;
         private volatile RuleShape shape;
+        private volatile boolean refusedWithoutTicket;
         private RuleShape lastMeasured;
 
         Knowledge(String rule) {
@@ -33,14 +36,29 @@ final class Rules {
         /** An aligned window measures as the time to its end, so a shorter one is believed only when seen twice. */
         synchronized void measured(RuleShape latest) {
             if (shape == null || latest.equals(lastMeasured) || !latest.isPartOfWindow(shape)) {
+                refusedWithoutTicket &= shape == null || shape.equals(latest);
                 shape = latest;
             }
             lastMeasured = latest;
         }
     }
 
-    Rules(RuleGauge gauge) {
-        this.gauge = gauge;
+    Rules(ModuleCommands commands, KeyNames keys) {
+        this.commands = commands;
+        this.keys = keys;
+        gauge = new RuleGauge(commands, keys);
+    }
+
+    /** Has Redis read the rule, and notes whether it needs a ticket. */
+    Mono<Void> check(String rule) {
+        return commands.take(List.of(new Take(keys.ofProbe(), rule, 0))).then()
+                .doOnError(ModuleCommands::wantsTicket, refusal -> of(rule).refusedWithoutTicket = true)
+                .onErrorComplete(ModuleCommands::wantsTicket);
+    }
+
+    boolean needsTicket(String rule) {
+        Knowledge knowledge = of(rule);
+        return knowledge.refusedWithoutTicket || knowledge.shape != null && knowledge.shape.places().isPresent();
     }
 
     /** Starts to learn a rule that is new here. A failure waits for the next refresh. */
@@ -52,7 +70,7 @@ final class Rules {
 
     /** The rule counts as in use at once, whether or not the result is subscribed to. */
     Mono<Void> learn(String rule) {
-        Knowledge knowledge = known.get(rule, Knowledge::new);
+        Knowledge knowledge = of(rule);
         return knowledge.spelledOut || knowledge.shape != null && !gauge.leavesNoTrace()
                 ? Mono.empty()
                 : gauge.measure(rule).doOnNext(knowledge::measured).then();
@@ -64,11 +82,15 @@ final class Rules {
 
     /** A rule that is still unknown limits nothing. */
     RuleShape shapeOf(String rule) {
-        return Objects.requireNonNullElse(known.get(rule, Knowledge::new).shape, RuleShape.UNLIMITED);
+        return Objects.requireNonNullElse(of(rule).shape, RuleShape.UNLIMITED);
     }
 
     List<String> unknown() {
         return known.asMap().entrySet().stream().filter(rule -> rule.getValue().shape == null)
                 .map(Map.Entry::getKey).sorted().toList();
+    }
+
+    private Knowledge of(String rule) {
+        return known.get(rule, Knowledge::new);
     }
 }

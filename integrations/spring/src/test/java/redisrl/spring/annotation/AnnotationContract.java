@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -36,7 +37,7 @@ abstract class AnnotationContract {
         cluster = new RedisCluster();
         List<Class<?>> beans = new ArrayList<>(stackBeans());
         beans.addAll(List.of(Shop.class, Shop.CatchAll.class, Desk.class, Desk.Texts.class, Desk.Kiosk.class,
-                Desk.KioskAdvice.class));
+                Desk.KioskAdvice.class, Kitchen.class));
         app = new App(beans, cluster.settings(), RULE_PROPERTY);
     }
 
@@ -164,6 +165,27 @@ abstract class AnnotationContract {
     void aMethodCanUseBatchesAndShards() {
         assertThat(app.statuses(4, "/hot")).containsOnly(200);
         assertThat(cluster.keys()).filteredOn(key -> key.contains(".hot.")).hasSize(4);
+    }
+
+    @Test
+    void aPlaceIsHeldUntilTheResultIsReadyAndItsDenialSpendsNoRate() {
+        CompletableFuture<Reply> first = app.getLater("/oven");
+        Patience.until(() -> app.counted("route", "Kitchen.oven") == 1);
+        assertThat(app.statuses(3, "/oven")).containsOnly(429);
+
+        app.bean(Kitchen.class).serve();
+
+        assertThat(first.join().body()).isEqualTo("served");
+        assertThat(app.statuses(2, "/oven")).containsExactly(200, 429);
+    }
+
+    @Test
+    void aBreakerCountsTheMethodsFailuresAndNotItsCallers() {
+        for (String outcome : List.of("thrown", "signalled", "404", "ignored", "fine", "502")) {
+            assertThat(app.get("/supplier/" + outcome).status()).as(outcome).isNotEqualTo(429);
+        }
+
+        assertThat(app.get("/supplier/fine").retryAfter()).isBetween(3000L, 3600L);
     }
 
     @Test

@@ -3,9 +3,14 @@ package redisrl.spring.annotation;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.IOException;
 import java.lang.reflect.InvocationHandler;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.AutoClose;
@@ -18,6 +23,7 @@ import org.springframework.scheduling.annotation.Async;
 import org.springframework.scheduling.annotation.EnableAsync;
 import org.springframework.scheduling.annotation.EnableScheduling;
 import org.springframework.scheduling.annotation.Scheduled;
+import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
@@ -77,6 +83,21 @@ class AnyBeanTest {
         @RateLimit(rule = ONCE, fallback = "none")
         Flux<String> inbox() {
             return Flux.just("mail");
+        }
+
+        @RateLimit(rule = "concurrent 1")
+        String alone(Callable<String> work) throws Exception {
+            return work.call();
+        }
+
+        @RateLimit(rule = "concurrent 1")
+        Flux<String> streamAlone(Flux<String> work) {
+            return work;
+        }
+
+        @RateLimit(rule = "concurrent 1")
+        CompletableFuture<String> awaitAlone(CompletableFuture<String> work) {
+            return work;
         }
 
         int polls() {
@@ -168,5 +189,43 @@ class AnyBeanTest {
 
         assertThat(List.of(weather.today(), weather.today())).containsExactly("sun", "rain");
         assertThat(REDIS.keys()).anyMatch(key -> key.contains("Weather.today"));
+    }
+
+    @Test
+    void aPlaceIsFreedOnReturnAndOnACheckedException() throws Exception {
+        assertThatThrownBy(() -> mailer.alone(() -> mailer.alone(() -> "inner")))
+                .isInstanceOf(RateLimitExceededException.class);
+        assertThatThrownBy(() -> mailer.alone(() -> Files.readString(Path.of("missing"))))
+                .isInstanceOf(IOException.class);
+
+        assertThat(List.of(mailer.alone(() -> "a"), mailer.alone(() -> "b"))).containsExactly("a", "b");
+    }
+
+    @Test
+    void aStreamHoldsItsPlaceUntilItIsCancelled() {
+        CountDownLatch running = new CountDownLatch(1);
+        Disposable stream = mailer.streamAlone(Flux.<String>never().doOnRequest(n -> running.countDown())).subscribe();
+        Patience.until(() -> running.getCount() == 0);
+        Flux<String> another = mailer.streamAlone(Flux.just("mail"));
+        assertThatThrownBy(another::blockLast).isInstanceOf(RateLimitExceededException.class);
+
+        stream.dispose();
+
+        assertThat(another.repeat(1).collectList().block()).containsExactly("mail", "mail");
+    }
+
+    @Test
+    void aFutureHoldsItsPlaceUntilItCompletesOrIsCancelled() {
+        CompletableFuture<String> work = new CompletableFuture<>();
+        CompletableFuture<String> first = mailer.awaitAlone(work);
+        assertThat(mailer.awaitAlone(work)).isCompletedExceptionally();
+        work.complete("done");
+        assertThat(first.join()).isEqualTo("done");
+
+        CompletableFuture<String> unwanted = new CompletableFuture<>();
+        mailer.awaitAlone(unwanted).cancel(true);
+
+        assertThat(unwanted).isCancelled();
+        assertThat(mailer.awaitAlone(work).join()).isEqualTo("done");
     }
 }

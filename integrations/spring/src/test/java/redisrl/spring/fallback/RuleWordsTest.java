@@ -18,7 +18,9 @@ class RuleWordsTest {
     @ParameterizedTest
     @ValueSource(strings = {"fixed 100 60", "FIXED  100.0 0.5", "fixed 1e3 5 min", "sliding 7 2hours buckets 10",
         "sliding\u00a05\t1m ban 15m", "fixed 10 250ms", "fixed 10 1w", "token 20 10", "token 20 0.5", "token 20 100/m",
-        "token 20 5/10s maxwait 1s", "token 20 30 / 60", "leaky 5 1/day", "token 3 0.016666666666666666"})
+        "token 20 5/10s maxwait 1s", "token 20 30 / 60", "leaky 5 1/day", "token 3 0.016666666666666666",
+        "fixed 1_000 1h30m", "fixed 10k 1m0s", "fixed 5 PT1M", "token 5 10r/s", "token 5 60 rpm", "leaky 5 30r/m",
+        "token 5 100 per minute", "token 5 2k/h", "sliding 100/minute", "fixed 100 per 5 min", "fixed 60 rpm"})
     void theNumbersAreTheModules(String rule) {
         Pace pace = RuleWords.read(rule).orElseThrow().paces().get(0);
 
@@ -35,8 +37,8 @@ class RuleWordsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"api", "shadow", "fixed", "fixed 55", "fixed five 1m", "fixed 5 1 fortnight", "token 5 -1",
-        "fixed 5 1m and api", "fixed 5 p1x"})
+    @ValueSource(strings = {"api", "shadow", "breaker", "concurrent", "fixed", "fixed 55", "fixed five 1m",
+        "fixed 5 1 fortnight", "token 5 -1", "fixed 5 1m and api", "fixed 5 p1x"})
     void whatIsNotUnderstoodIsNotGuessed(String rule) {
         assertThat(RuleWords.read(rule)).isEmpty();
     }

@@ -6,6 +6,7 @@ import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.springframework.cloud.gateway.filter.ratelimit.KeyResolver;
 import org.springframework.util.StringUtils;
@@ -14,7 +15,7 @@ import reactor.core.publisher.Mono;
 import redisrl.spring.support.App;
 import redisrl.spring.support.RedisServer;
 
-/** Starts gateways in front of a backend that counts the requests let through. */
+/** Starts gateways in front of a backend that counts the requests let through. A query names its status. */
 final class Gateway implements AutoCloseable {
     static final String ROUTES_FILE = "spring.config.import=classpath:gateway-routes.yml";
     static final String PREFIX = "spring.cloud.gateway.server.webflux.";
@@ -42,7 +43,14 @@ final class Gateway implements AutoCloseable {
         }
         backend.createContext("/", exchange -> {
             backendRequests.incrementAndGet();
-            exchange.sendResponseHeaders(200, -1);
+            String wish = Objects.requireNonNullElse(exchange.getRequestURI().getQuery(), "200");
+            if (wish.equals("stream")) {
+                exchange.sendResponseHeaders(200, 0);
+                exchange.getResponseBody().write('.');
+                exchange.getResponseBody().flush();
+                return;
+            }
+            exchange.sendResponseHeaders(Integer.parseInt(wish), -1);
             exchange.close();
         });
         backend.start();
@@ -76,6 +84,10 @@ final class Gateway implements AutoCloseable {
         App app = new App(allBeans, addresses, settings);
         started.add(app);
         return app;
+    }
+
+    void stopBackend() {
+        backend.stop(0);
     }
 
     int backendRequests() {

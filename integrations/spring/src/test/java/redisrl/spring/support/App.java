@@ -2,10 +2,13 @@ package redisrl.spring.support;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.io.IOException;
+import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -78,6 +81,14 @@ public final class App implements AutoCloseable {
     public CompletableFuture<Reply> getLater(String path, String... headers) {
         HttpRequest.Builder request = HttpRequest.newBuilder(uri(path));
         return send(headers.length == 0 ? request : request.headers(headers));
+    }
+
+    /** Sends a request on a connection that the caller can hang up. */
+    public Socket open(String path) throws IOException {
+        Socket socket = new Socket(RedisServer.HOST, uri(path).getPort());
+        socket.getOutputStream()
+                .write(("GET " + path + " HTTP/1.1\r\nHost: test\r\n\r\n").getBytes(StandardCharsets.UTF_8));
+        return socket;
     }
 
     public Reply postJson(String path, String json) {

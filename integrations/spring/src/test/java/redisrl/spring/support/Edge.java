@@ -19,6 +19,7 @@ import redisrl.spring.limiter.EdgeLimiter;
 import redisrl.spring.limiter.Limit;
 import redisrl.spring.limiter.LimiterHealth;
 import redisrl.spring.limiter.LimiterProperties;
+import redisrl.spring.limiter.Permit;
 
 /** One instance of the edge tier, configured as in an application but with no web server. */
 public final class Edge implements AutoCloseable {
@@ -54,6 +55,14 @@ public final class Edge implements AutoCloseable {
 
     public Decision decide(Claim... claims) {
         return acquire(claims).block(Patience.LIMIT);
+    }
+
+    public Mono<Permit> beginLater(Claim... claims) {
+        return bean(EdgeLimiter.class).begin(List.of(claims));
+    }
+
+    public Permit begin(Claim... claims) {
+        return beginLater(claims).block(Patience.LIMIT);
     }
 
     /** Makes one call, and says whether its answer was Redis's. */
