@@ -61,7 +61,7 @@ public final class ModuleRateLimiter extends RedisRateLimiter {
         Config settings = routeId == null ? null : getConfig().get(routeId);
         Config earlier = settings == null ? null : claimed.put(routeId, settings);
         if (earlier != null && !started) {
-            displaced.add(RouteSettings.toLimit(earlier, routeId, ""));
+            displaced.add(RouteSettings.toLimit(earlier, routeId, 0));
         }
         return settings == earlier ? null : settings;
     }
@@ -71,13 +71,13 @@ public final class ModuleRateLimiter extends RedisRateLimiter {
     void verifyRules() {
         started = true;
         limiter.verify(Stream.concat(displaced.stream(), getConfig().keySet().stream()
-                .map(routeId -> RouteSettings.toLimit(settingsOf(routeId), routeId, ""))).toList());
+                .map(routeId -> RouteSettings.toLimit(settingsOf(routeId), routeId, 0))).toList());
         displaced.clear();
     }
 
     private Mono<Response> outsideARoute(String routeId, String id) {
         Config settings = settingsOf(routeId);
-        return limiter.acquire(List.of(new Claim(RouteSettings.toLimit(settings, routeId, ""), id)))
+        return limiter.acquire(List.of(new Claim(RouteSettings.toLimit(settings, routeId, 0), id)))
                 .map(decision -> new Response(decision.allowed(), headers(settings, decision)));
     }
 
@@ -85,7 +85,7 @@ public final class ModuleRateLimiter extends RedisRateLimiter {
         Config own = passage.filter() == null ? null : passage.filter().settings();
         // A route's last filter follows getConfig(), which applications change while they run.
         Config settings = own == null || own == claimed.get(routeId) ? settingsOf(routeId) : own;
-        return passage.begin(limiter, new Claim(RouteSettings.toLimit(settings, routeId, passage.suffix()), id))
+        return passage.begin(limiter, new Claim(RouteSettings.toLimit(settings, routeId, passage.index()), id))
                 .map(decision ->
                         new Response(decision.allowed(), passage.headersToAdd(decision, headers(settings, decision))));
     }

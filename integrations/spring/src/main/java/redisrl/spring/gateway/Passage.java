@@ -40,10 +40,9 @@ final class Passage {
         return current;
     }
 
-    /** Tells the route's filters apart in keys, from the second on. */
-    String suffix() {
-        int index = filters.indexOf(current);
-        return index < 1 ? "" : "." + (index + 1);
+    /** Which of the route's limiter filters this is, from 0. */
+    int index() {
+        return Math.max(0, filters.indexOf(current));
     }
 
     Mono<Decision> begin(EdgeLimiter limiter, Claim claim) {

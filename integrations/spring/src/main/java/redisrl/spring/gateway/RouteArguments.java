@@ -39,7 +39,7 @@ final class RouteArguments {
             warnOnce("Route '%s' has arguments that are ignored. %s".formatted(routeId, e.getCause().getMessage()));
         }
         try {
-            RouteSettings.toLimit(settings, routeId, "");
+            RouteSettings.toLimit(settings, routeId, 0);
         } catch (IllegalArgumentException e) {
             throw badRoute(routeId, PREFIX, e);
         }

@@ -53,7 +53,7 @@ public final class RouteSettings extends RedisRateLimiter.Config {
     }
 
     /** Takes the stock class too, which an application may put into the limiter by itself. */
-    static Limit toLimit(RedisRateLimiter.Config config, String routeId, String suffix) {
+    static Limit toLimit(RedisRateLimiter.Config config, String routeId, int filterIndex) {
         RouteSettings extras = config instanceof RouteSettings settings ? settings : new RouteSettings();
         long capacity = ((Number) ReflectionUtils.invokeMethod(BURST_CAPACITY, config)).longValue();
         Assert.isTrue(config.getRequestedTokens() >= 1, "requestedTokens must be at least 1");
@@ -66,7 +66,8 @@ public final class RouteSettings extends RedisRateLimiter.Config {
         String words = namesRule(config)
                 ? extras.rule
                 : "token " + Math.min(capacity, LARGEST_CAPACITY) + " " + config.getReplenishRate();
-        return new Limit("route." + routeId + suffix, words, config.getRequestedTokens(), extras.batch,
-                extras.shards, extras.onOutage, routeId);
+        String name = (filterIndex == 0 ? "route." : "route" + (filterIndex + 1) + ".") + routeId;
+        return new Limit(name, words, config.getRequestedTokens(), extras.batch, extras.shards, extras.onOutage,
+                routeId);
     }
 }

@@ -56,7 +56,7 @@ class SeveralFiltersTest extends RunningGatewayTest {
         assertThat(app.statuses(19, "/limited")).containsOnlyOnce(200);
         assertThat(app.get("/limited").limitHeaders()).containsEntry("limit", "2").containsEntry("remaining", "0");
         assertThat(redis.keys()).containsExactlyInAnyOrder(
-                "rl:route.limited:fixed:{key:alice}", "rl:route.limited.2:fixed:{key:alice}");
+                "rl:route.limited:fixed:{key:alice}", "rl:route2.limited:fixed:{key:alice}");
     }
 
     @Test
