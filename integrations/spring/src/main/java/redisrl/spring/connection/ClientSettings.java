@@ -5,8 +5,9 @@ import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisCredentialsProvider;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.TimeoutOptions;
-import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.cluster.RedisClusterClient;
 import java.time.Duration;
+import java.util.List;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisNode;
@@ -40,10 +41,6 @@ final class ClientSettings {
         return deployment;
     }
 
-    ClientResources resources() {
-        return client.getClientResources().orElseGet(() -> factory.getRequiredNativeClient().getResources());
-    }
-
     /** A connection that reconnects by itself resends what got no reply, and Redis would count that twice. */
     ClientOptions options() {
         ClientOptions theirs = client.getClientOptions().orElseGet(ClientOptions::create);
@@ -56,9 +53,14 @@ final class ClientSettings {
     }
 
     RedisClient newClient() {
-        RedisClient own = RedisClient.create(resources());
+        RedisClient own = client.getClientResources().map(RedisClient::create).orElseGet(RedisClient::create);
         own.setOptions(options());
         return own;
+    }
+
+    RedisClusterClient newClusterClient(List<RedisURI> seeds) {
+        return client.getClientResources().map(shared -> RedisClusterClient.create(shared, seeds))
+                .orElseGet(() -> RedisClusterClient.create(seeds));
     }
 
     RedisURI onlyUri() {

@@ -18,7 +18,7 @@ final class Cluster implements Servers {
     /** Lettuce 6 needs the triggers enabled, where Lettuce 7 has them on. */
     @SuppressWarnings("deprecation")
     Cluster(ClientSettings settings, RedisClusterConfiguration cluster) {
-        client = RedisClusterClient.create(settings.resources(), cluster.getClusterNodes().stream()
+        client = settings.newClusterClient(cluster.getClusterNodes().stream()
                 .map(node -> settings.uriOf(node.getHost(), node.getPort())).toList());
         ClusterClientOptions theirs = ClusterClientOptions.builder(settings.options()).build();
         client.setOptions(theirs.mutate()

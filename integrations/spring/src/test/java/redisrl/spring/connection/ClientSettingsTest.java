@@ -61,6 +61,8 @@ class ClientSettingsTest extends OneServerTest {
         LettuceConnectionFactory factory = new LettuceConnectionFactory(deployment);
         factory.start();
         try (RedisLink link = new RedisLink(factory, Patience.LIMIT)) {
+            // The link must not live on threads that the factory owns.
+            factory.stop();
             assertThat(link.send(new Call("RL.TAKE", List.of("k", "fixed 5 1h")), Patience.LIMIT).block())
                     .startsWith(1L, 5L, 4L);
         } finally {
