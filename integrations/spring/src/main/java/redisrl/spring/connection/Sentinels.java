@@ -40,12 +40,7 @@ final class Sentinels implements Servers {
 
     @Override
     public boolean hasMoved() {
-        try {
-            return !primary().equals(connectedTo);
-        } catch (RedisException | RefusedException unanswered) {
-            // The primary serves without its Sentinels.
-            return false;
-        }
+        return connectedTo != null && !primary().equals(connectedTo);
     }
 
     @Override
@@ -53,18 +48,20 @@ final class Sentinels implements Servers {
         client.shutdown();
     }
 
+    /** A primary serves without its Sentinels, so the last one stands when none answers. */
     private InetSocketAddress primary() {
-        for (int left = sentinels.size(); ; left--) {
+        for (int left = sentinels.size(); left > 0; left--) {
             try {
                 return askFirstSentinel();
             } catch (RedisException | RefusedException unanswered) {
                 hangUp();
                 Collections.rotate(sentinels, -1);
-                if (left <= 1) {
+                if (left == 1 && connectedTo == null) {
                     throw unanswered;
                 }
             }
         }
+        return connectedTo;
     }
 
     private InetSocketAddress askFirstSentinel() {
