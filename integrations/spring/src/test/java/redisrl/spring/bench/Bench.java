@@ -4,6 +4,7 @@ import static redisrl.spring.bench.RedisMeter.ANY_CALLER;
 
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 import redisrl.spring.support.RedisServer;
 
 /** Prints the tables of docs/spring.md. */
@@ -50,14 +51,14 @@ public final class Bench {
     private void callsUnderAFlood(BenchGateway stock, BenchGateway module) {
         print("%n| Flood on one key, %d s | Requests | Redis calls | Calls saved |%n|---|---|---|---|", FLOOD_SECONDS);
         flood("Stock Lua limiter", stock, "evalsha");
-        flood("redis-rl", module, "rl.take");
+        flood("redis-rl", module, "rl.take", "rl.tally");
     }
 
-    private void flood(String label, BenchGateway gateway, String command) {
+    private void flood(String label, BenchGateway gateway, String... commands) {
         gateway.flood("/flood?warm-up", ROUND_SECONDS);
         redis.admin().configResetstat();
         long requests = gateway.flood("/flood?flooder", FLOOD_SECONDS);
-        long calls = redis.calls(command);
+        long calls = Stream.of(commands).mapToLong(redis::calls).sum();
         print("| %s | %,d | %,d | %.1f%% |", label, requests, calls, 100.0 * Math.max(0, requests - calls) / requests);
     }
 

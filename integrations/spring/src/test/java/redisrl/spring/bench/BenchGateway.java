@@ -44,7 +44,8 @@ final class BenchGateway implements AutoCloseable {
     }
 
     BenchGateway(RedisServer redis, boolean withModule) {
-        List<String> settings = new ArrayList<>(List.of("redis-rl.enabled=" + withModule));
+        List<String> settings = new ArrayList<>(
+                List.of("redis-rl.enabled=" + withModule, "spring.application.name=bench"));
         addRoute(settings, 0, "spread", "replenishRate=1000", "burstCapacity=2000");
         addRoute(settings, 1, "flood", "replenishRate=10", "burstCapacity=20");
         if (withModule) {

@@ -41,14 +41,14 @@ record RedisMeter(RedisServer redis) {
         });
     }
 
-    /** The words of the last command of this name that the server receives during an action. */
+    /** The words of the last command of this name that the server receives for a request during an action. */
     List<String> capture(String name, Runnable action) {
         redis.admin().configSet("slowlog-log-slower-than", "0");
         action.run();
         redis.admin().configSet("slowlog-log-slower-than", "-1");
         return redis.admin().slowlogGet(100).stream()
                 .map(entry -> ((List<?>) ((List<?>) entry).get(3)).stream().map(String::valueOf).toList())
-                .filter(words -> words.get(0).equalsIgnoreCase(name))
+                .filter(words -> words.get(0).equalsIgnoreCase(name) && !words.get(1).contains("instances"))
                 .findFirst().orElseThrow();
     }
 

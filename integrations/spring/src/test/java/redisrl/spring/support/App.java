@@ -49,7 +49,8 @@ public final class App implements AutoCloseable {
         context = new SpringApplicationBuilder(beans.toArray(Class<?>[]::new)).sources(Defaults.class)
                 .properties("server.address=" + RedisServer.HOST, "server.port=0", "server.shutdown=immediate",
                         "spring.main.banner-mode=off", "spring.data.redis.repositories.enabled=false",
-                        "spring.data.redis.lettuce.shutdown-timeout=0", Patience.NO_TIMEOUT, Edge.ALONE)
+                        "spring.data.redis.lettuce.shutdown-timeout=0", Patience.NO_TIMEOUT)
+                .properties(Edge.aloneUnlessNamed(settings))
                 .properties(redisSettings.toArray(String[]::new))
                 .properties(settings)
                 .run();

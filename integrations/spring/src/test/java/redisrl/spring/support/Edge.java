@@ -23,8 +23,6 @@ import redisrl.spring.limiter.Permit;
 
 /** One instance of the edge tier, configured as in an application but with no web server. */
 public final class Edge implements AutoCloseable {
-    /** Keeps the count of instances out of the keys and calls that tests count, unless they name the app. */
-    static final String ALONE = "redis-rl.instances=1";
     private static final int IN_FLIGHT = 64;
 
     private final AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
@@ -36,10 +34,8 @@ public final class Edge implements AutoCloseable {
 
     public Edge(List<Class<?>> beans, List<String> redisSettings, String... settings) {
         beans.forEach(context::register);
-        if (Stream.of(settings).noneMatch(setting -> setting.startsWith("spring.application.name"))) {
-            TestPropertyValues.of(ALONE).applyTo(context);
-        }
-        TestPropertyValues.of(Patience.NO_TIMEOUT).and(redisSettings).and(settings).applyTo(context);
+        TestPropertyValues.of(Patience.NO_TIMEOUT).and(aloneUnlessNamed(settings)).and(redisSettings)
+                .and(settings).applyTo(context);
         context.registerBean(MeterRegistry.class, () -> meters);
         context.register(SslAutoConfiguration.class, bootsRedisConfiguration(), RedisRlAutoConfiguration.class);
         context.refresh();
@@ -103,6 +99,12 @@ public final class Edge implements AutoCloseable {
 
     public LimiterHealth health() {
         return context.getBean(EdgeLimiter.class).health().block();
+    }
+
+    /** Keeps the count of instances out of the keys and calls that tests count. */
+    static String[] aloneUnlessNamed(String... settings) {
+        boolean named = Stream.of(settings).anyMatch(setting -> setting.startsWith("spring.application.name"));
+        return named ? new String[0] : new String[] {"redis-rl.instances=1"};
     }
 
     static long counted(MeterRegistry meters, String... tags) {
