@@ -15,7 +15,6 @@
     <spring-boot.version>4.2.0</spring-boot.version>
     <spring-cloud.version>2026.0.0</spring-cloud.version>
     <mvc.starter>spring-boot-starter-webmvc</mvc.starter>
-    <test.classes>test-classes</test.classes>
   </properties>
 
   <dependencyManagement>
@@ -89,7 +88,7 @@
   </dependencies>
 
   <build>
-    <testOutputDirectory>${project.build.directory}/${test.classes}</testOutputDirectory>
+    <outputDirectory>${project.basedir}/target/classes</outputDirectory>
     <pluginManagement>
       <plugins>
         <plugin>
@@ -228,9 +227,11 @@
         <spring-boot.version>3.5.16</spring-boot.version>
         <spring-cloud.version>2025.0.0</spring-cloud.version>
         <mvc.starter>spring-boot-starter-web</mvc.starter>
-        <test.classes>test-classes-boot3</test.classes>
         <maven.main.skip>true</maven.main.skip>
       </properties>
+      <build>
+        <directory>${project.basedir}/target/boot3</directory>
+      </build>
     </profile>
   </profiles>
 </project>
