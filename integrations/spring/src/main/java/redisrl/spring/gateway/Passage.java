@@ -79,7 +79,8 @@ final class Passage {
         if (decision.allowed() && (decision.remaining() >= remaining || own.isEmpty())) {
             return Map.of();
         }
-        headers.keySet().forEach(name -> exchange.getResponse().getHeaders().remove(name));
+        // No one call of remove links with both Spring 6 and 7.
+        headers.keySet().forEach(name -> exchange.getResponse().getHeaders().put(name, new ArrayList<>()));
         headers = own;
         remaining = decision.remaining() == Decision.UNKNOWN ? Long.MAX_VALUE : decision.remaining();
         return own;
