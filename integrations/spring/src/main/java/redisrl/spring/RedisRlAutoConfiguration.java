@@ -32,8 +32,7 @@ public class RedisRlAutoConfiguration {
     @ConditionalOnMissingBean
     EdgeLimiter edgeLimiter(LettuceConnectionFactory factory, LimiterProperties properties,
             ObjectProvider<MeterRegistry> registry, Environment environment) {
-        return new EdgeLimiter(factory, properties, registry.getIfUnique(SimpleMeterRegistry::new),
-                environment.getProperty("spring.application.name", "application"));
+        return new EdgeLimiter(factory, properties, registry.getIfUnique(SimpleMeterRegistry::new), environment);
     }
 
     @Bean

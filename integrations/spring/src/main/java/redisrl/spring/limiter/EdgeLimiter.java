@@ -8,6 +8,7 @@ import java.util.Objects;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.InitializingBean;
+import org.springframework.core.env.Environment;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
@@ -30,19 +31,18 @@ public final class EdgeLimiter implements InitializingBean, DisposableBean {
     private final WaitingRoom waitingRoom;
     private final Disposable.Composite chores = Disposables.composite();
 
-    /** Instances with the same application name divide each limit among themselves in an outage. */
     public EdgeLimiter(LettuceConnectionFactory factory, LimiterProperties properties, MeterRegistry registry,
-            String application) {
+            Environment environment) {
         this.properties = properties;
         link = new RedisLink(factory, properties.timeout());
         commands = new ModuleCommands(link, properties.timeout());
         keys = new KeyNames(properties.keyPrefix());
         tallies = new Tallies(commands, properties.maxLocalKeys());
         rules = new Rules(commands, keys);
-        census = new Census(commands, keys.ofCensus(application));
+        census = new Census(commands, keys.ofCensus(environment.getProperty("spring.application.name", "")));
         outcomes = new Outcomes(registry);
         judge = new Judge(properties, commands, rules, outcomes, tallies, this::instances);
-        waitingRoom = new WaitingRoom(properties.maxWaiting());
+        waitingRoom = new WaitingRoom(properties.maxWaiting(), environment);
     }
 
     /**

@@ -17,6 +17,7 @@ import org.springframework.util.Assert;
  * @param batchLifetime How long the units of a batch can be spent.
  * @param ticketLifetime How long a call keeps its place under a concurrent rule after its instance has died.
  * @param maxWaiting The most request threads of Spring MVC that sleep until their turns. Further calls are denied.
+ *     When unset, a quarter of the server's threads.
  * @param maxLocalKeys The most keys in each local cache.
  */
 @ConfigurationProperties(prefix = "redis-rl", ignoreUnknownFields = false)
@@ -28,7 +29,7 @@ public record LimiterProperties(
         @DefaultValue("rl:") String keyPrefix,
         @DefaultValue("250ms") Duration batchLifetime,
         @DefaultValue("30s") Duration ticketLifetime,
-        @DefaultValue("50") int maxWaiting,
+        Integer maxWaiting,
         @DefaultValue("100000") long maxLocalKeys) {
 
     public LimiterProperties {
@@ -37,7 +38,7 @@ public record LimiterProperties(
         Assert.isTrue(instances == null || instances > 0, "redis-rl.instances must be at least 1");
         Assert.isTrue(batchLifetime.toMillis() > 0, "redis-rl.batch-lifetime must be at least 1ms");
         Assert.isTrue(ticketLifetime.toSeconds() > 0, "redis-rl.ticket-lifetime must be at least 1s");
-        Assert.isTrue(maxWaiting >= 0, "redis-rl.max-waiting must not be negative");
+        Assert.isTrue(maxWaiting == null || maxWaiting >= 0, "redis-rl.max-waiting must not be negative");
         Assert.isTrue(maxLocalKeys > 0, "redis-rl.max-local-keys must be at least 1");
         Assert.isTrue(!keyPrefix.contains("{") && !keyPrefix.contains("}"),
                 "redis-rl.key-prefix must not contain braces: the starter sets the hash tag");

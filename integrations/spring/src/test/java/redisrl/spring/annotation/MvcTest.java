@@ -12,6 +12,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.context.annotation.Bean;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -72,11 +73,11 @@ class MvcTest extends AnnotationContract {
         assertThat(app.get(path).status()).isEqualTo(429);
     }
 
-    @Test
-    void aCrowdThatWaitsLeavesThreadsForOtherRequests() {
-        int seats = 50;
+    @ParameterizedTest
+    @CsvSource({"unrelated=setting, 50", "server.tomcat.threads.max=20, 5"})
+    void aCrowdThatWaitsLeavesThreadsForOtherRequests(String setting, int seats) {
         try (RedisServer redis = RedisServer.withModule();
-                App alone = new App(List.of(Blocking.class), redis.settings())) {
+                App alone = new App(List.of(Blocking.class), redis.settings(), setting)) {
             List<CompletableFuture<Reply>> crowd = Stream.generate(() -> alone.getLater("/queue")).limit(300).toList();
 
             Patience.until(() -> crowd.stream().filter(CompletableFuture::isDone).count() == 300 - seats);
