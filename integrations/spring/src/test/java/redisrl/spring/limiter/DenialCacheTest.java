@@ -8,10 +8,15 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+import reactor.core.publisher.Flux;
 import redisrl.spring.support.Edge;
 import redisrl.spring.support.OneServerTest;
+import redisrl.spring.support.Patience;
 
 class DenialCacheTest extends OneServerTest {
     private static final long MEMORY_MS = 100;
@@ -89,5 +94,35 @@ class DenialCacheTest extends OneServerTest {
                 Stream.generate(() -> edge.acquire(claim).toFuture()).limit(calls).toList();
         redis.thaw();
         return waiting.stream().map(CompletableFuture::join).filter(Decision::allowed).count();
+    }
+
+    @Test
+    void aFloodShowsInTopAtItsTrueSizeUnderTheKeyThatDenied() {
+        Claim roomy = new Claim(new Limit("roomy", "fixed 9 1h", 1, 1, 1), "alice");
+
+        Flux.range(0, 9388).flatMap(call -> edge.acquire(roomy, once), 64).blockLast(Patience.LIMIT);
+
+        Patience.until(() -> redis.call("RL.TOP").equals(List.of(List.of("rl:test:fixed:{key:alice}", 9387L))));
+        assertThat(redis.info("rl_denied")).isEqualTo("9387");
+        assertThat(redis.calls("rl.take") + redis.calls("rl.tally")).isLessThan(1000);
+    }
+
+    @Test
+    void anInstanceReportsItsLastDenialsAsItStops() {
+        try (Edge brief = new Edge(redis.settings())) {
+            brief.admitted(101, once);
+        }
+
+        assertThat(redis.info("rl_denied")).isEqualTo("100");
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void aUserWhoMayNotTallyIsWarnedAndStillLimited(CapturedOutput log) {
+        redis.call("ACL", "SETUSER", "default", "-rl.tally");
+
+        assertThat(edge.admitted(100, once)).isOne();
+        Patience.until(() -> log.toString().contains("RL.TOP will miss"));
+        assertThat(edge.decide(once).allowed()).isFalse();
     }
 }
