@@ -8,6 +8,7 @@ import io.lettuce.core.protocol.AsyncCommand;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import reactor.core.publisher.Mono;
@@ -38,6 +39,11 @@ public final class RedisLink implements AutoCloseable {
     @Override
     public void close() {
         connections.close();
+    }
+
+    /** One caller's timeout must neither cancel an attempt that all share, nor log its failure as unhandled. */
+    private static <T> Mono<T> shared(CompletableFuture<T> attempt) {
+        return Mono.fromFuture(attempt.copy());
     }
 
     /** One call, through all of its tries. */
@@ -72,9 +78,8 @@ public final class RedisLink implements AutoCloseable {
             });
         }
 
-        /** One caller's timeout must not cancel the attempt that all share. */
         private Mono<List<Long>> reconnectAndSend() {
-            return Mono.fromFuture(connections.after(connection), true).flatMap(fresh -> {
+            return shared(connections.after(connection)).flatMap(fresh -> {
                 connection = fresh;
                 return send();
             });
@@ -86,8 +91,8 @@ public final class RedisLink implements AutoCloseable {
             if (owner == null) {
                 return reconnectAndSend();
             }
-            return Mono.fromFuture(((StatefulRedisClusterConnection<?, ?>) connection)
-                            .getConnectionAsync(owner.getUri().getHost(), owner.getUri().getPort()), true)
+            return shared(((StatefulRedisClusterConnection<?, ?>) connection)
+                    .getConnectionAsync(owner.getUri().getHost(), owner.getUri().getPort()))
                     .flatMap(toOwner -> toOwner.isOpen() ? send() : reconnectAndSend());
         }
 
