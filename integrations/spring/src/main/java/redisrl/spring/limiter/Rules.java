@@ -61,6 +61,12 @@ final class Rules {
         return knowledge.refusedWithoutTicket || knowledge.shape != null && knowledge.shape.places().isPresent();
     }
 
+    /** Measuring finds only one part of a named rule. */
+    boolean mayLimitRate(String rule) {
+        Knowledge knowledge = of(rule);
+        return !knowledge.spelledOut || !knowledge.shape.paces().isEmpty();
+    }
+
     /** Starts to learn a rule that is new here. A failure waits for the next refresh. */
     void use(String rule) {
         if (known.getIfPresent(rule) == null && known.asMap().putIfAbsent(rule, new Knowledge(rule)) == null) {

@@ -107,7 +107,7 @@ final class Tickets {
         }
 
         private Mono<Void> toEnd(Permit.Ending ending) {
-            boolean spentRate = takes.stream().anyMatch(take -> !rules.shapeOf(take.rule()).paces().isEmpty());
+            boolean spentRate = takes.stream().anyMatch(take -> rules.mayLimitRate(take.rule()));
             if (ending == Permit.Ending.CANCELLED && spentRate) {
                 // AS CANCELLED would refund the rate, so hanging up would make calls free. A lapse keeps it.
                 return commands.renew(key, Duration.ofMillis(1), takes);

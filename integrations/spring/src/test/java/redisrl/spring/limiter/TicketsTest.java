@@ -77,6 +77,23 @@ class TicketsTest extends OneServerTest {
     }
 
     @Test
+    void aRateThatANamedRuleHidesIsNotRefundedEither() {
+        redis.admin().configSet("rl.rules", "api = concurrent 1 and fixed 2 1h");
+        Edge edge = startEdge("redis-rl.ticket-lifetime=1m");
+        Claim named = claim("api", "all");
+        edge.verify(named);
+
+        edge.begin(named).end(Ending.CANCELLED);
+        Patience.until(() -> {
+            Permit second = edge.begin(named);
+            second.end(Ending.OK);
+            return second.decision().allowed();
+        });
+
+        assertThat(edge.begin(named).decision().waitMs()).isGreaterThan(3_000_000);
+    }
+
+    @Test
     void aCallThatIsGivenUpBeforeItsAnswerOrItsTurnHoldsNothing() {
         Edge edge = startEdge("redis-rl.ticket-lifetime=1h");
         Claim queue = claim("leaky 5 1/h", "all");
