@@ -102,7 +102,9 @@ public final class EdgeLimiter implements InitializingBean, DisposableBean {
      */
     public void verify(Collection<Limit> limits) {
         limits.forEach(outcomes::expect);
-        awaitUnlessOutage(Flux.concat(limits.stream().map(this::verify).toList()).then());
+        limits.forEach(limit -> rules.expect(limit.rule()));
+        awaitUnlessOutage(Flux.fromIterable(limits).distinct(limit -> List.of(limit.rule(), limit.combinable()))
+                .concatMap(this::verify).then());
     }
 
     /** Asks Redis, for at most the timeout. */

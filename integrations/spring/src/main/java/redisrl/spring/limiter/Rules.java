@@ -74,7 +74,11 @@ final class Rules {
         }
     }
 
-    /** The rule counts as in use at once, whether or not the result is subscribed to. */
+    /** Has the next refresh learn a rule, should nothing do so before. */
+    void expect(String rule) {
+        of(rule);
+    }
+
     Mono<Void> learn(String rule) {
         Knowledge knowledge = of(rule);
         return knowledge.spelledOut || knowledge.shape != null && !gauge.leavesNoTrace()
