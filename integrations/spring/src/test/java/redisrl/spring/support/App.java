@@ -22,6 +22,10 @@ import org.springframework.http.client.ReactorResourceFactory;
 
 /** A running Spring Boot application on loopback, of whichever web stack is on the class path. */
 public final class App implements AutoCloseable {
+    static {
+        System.setProperty("jdk.httpclient.allowRestrictedHeaders", "connection");
+    }
+
     private static final HttpClient HTTP = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
     private final ConfigurableApplicationContext context;
@@ -107,6 +111,8 @@ public final class App implements AutoCloseable {
     }
 
     private static CompletableFuture<Reply> send(HttpRequest.Builder request) {
+        // Beside Boot 3.5, a request that closely follows an empty response on one connection can go unread.
+        request.header("Connection", "close");
         return HTTP.sendAsync(request.timeout(Patience.LIMIT).build(), HttpResponse.BodyHandlers.ofString())
                 .thenApply(response -> new Reply(response.statusCode(), response.headers(), response.body()));
     }
