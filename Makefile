@@ -8,7 +8,7 @@ FUZZ_SECONDS ?= 600
 
 export RL_MODULE := $(CURDIR)/target/release/$(LIBRARY)
 
-.PHONY: build redis run demo test test-servers test-clients lint fuzz bench pictures install dist
+.PHONY: build redis run demo test test-servers test-clients lint fuzz bench instructions pictures install dist
 
 build:
 	@scripts/need build
@@ -53,9 +53,14 @@ fuzz:
 	cargo +nightly fuzz run state -- -max_total_time=$(FUZZ_SECONDS)
 
 # ROWS picks rows by parts of their names, as in ROWS='RL.TOKEN Lua'.
-bench: build redis
+bench: instructions
+	@echo
+	@$(BENCHES) times $(ROWS)
+
+instructions: build redis
+	@scripts/need valgrind
 	@$(SERVER) --version
-	@$(BENCHES) table $(ROWS)
+	@$(BENCHES) instructions $(ROWS)
 
 pictures: build redis
 	$(BENCHES) pictures

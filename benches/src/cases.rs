@@ -2,104 +2,13 @@
 
 use std::time::Duration;
 
-/// In a call, `{k}` is a key, `{cost}` a number from 1 to 5,000, `{rule}` one of the named rules,
-/// and `{script}` the digest of the case's Lua script.
-#[derive(Clone)]
-pub struct Case {
-    pub name: String,
-    pub call: String,
-    /// Sent once for each key, first.
-    pub preparation: Option<&'static str>,
-    pub script: Option<&'static str>,
-    pub host: Host,
-    pub keys: usize,
-    pub key_len: usize,
-    pub rules: usize,
-    pub pipeline: usize,
-    pub denied: bool,
-    pub warm_up: Duration,
-    pub length: Duration,
-    /// In multiples of `INCR`.
-    pub target: Option<f64>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Host {
-    Plain,
-    Aof,
-    Replicated,
-    /// With the library that `REDIS_CELL` names in place of this module.
-    RedisCell,
-    /// With `floor.c` in place of this module.
-    Floor,
-}
+use crate::case::{Case, Host, case};
 
 const FIXED: &str = "RL.FIXED {k} 1000 1m";
 const SLIDING: &str = "RL.SLIDING {k} 1000 1s";
 const TOKEN: &str = "RL.TOKEN {k} 1000 100/s";
 const THROTTLE: &str = "CL.THROTTLE {k} 999 100 1";
-const DENIAL: f64 = 1.7;
-const OTHER: f64 = 2.6;
-
-fn case(name: &str, call: &str) -> Case {
-    Case {
-        name: name.into(),
-        call: call.into(),
-        preparation: None,
-        script: None,
-        host: Host::Plain,
-        keys: 10_000,
-        key_len: 16,
-        rules: 1,
-        pipeline: 64,
-        denied: false,
-        warm_up: Duration::from_millis(100),
-        length: Duration::from_millis(300),
-        target: None,
-    }
-}
-
-impl Case {
-    fn within(self, target: f64) -> Self {
-        let target = Some(target);
-        Self { target, ..self }
-    }
-
-    fn after(self, call: &'static str) -> Self {
-        let preparation = Some(call);
-        Self {
-            preparation,
-            ..self
-        }
-    }
-
-    fn denied(self) -> Self {
-        Self {
-            denied: true,
-            ..self
-        }
-        .within(DENIAL)
-    }
-
-    /// Warms up until entries expire as fast as they come.
-    fn in_steady_state(self, window_ms: u64) -> Self {
-        let window = Duration::from_millis(window_ms);
-        Self {
-            warm_up: self.warm_up + window,
-            // Each run covers a whole cycle from one compaction to the next.
-            length: self.length.max(window * 3 / 8),
-            ..self
-        }
-    }
-
-    fn varied(&self, how: &str) -> Self {
-        let name = format!("{}, {how}", self.name);
-        Self {
-            name,
-            ..self.clone()
-        }
-    }
-}
+const THREE_LIMITS: &str = "token 1000 100/s and fixed 100000 1d and fixed 10000 1m";
 
 pub fn all() -> Vec<Case> {
     [
@@ -108,6 +17,9 @@ pub fn all() -> Vec<Case> {
         denials(),
         options(),
         takes(),
+        books(),
+        batches(),
+        tickets(),
         logs(),
         surroundings(),
     ]
@@ -116,13 +28,11 @@ pub fn all() -> Vec<Case> {
 
 pub fn algorithms() -> Vec<Case> {
     vec![
-        case("RL.FIXED", FIXED).within(2.2),
-        case("RL.SLIDING", SLIDING)
-            .in_steady_state(1000)
-            .within(OTHER),
-        case("RL.TOKEN", TOKEN).within(2.3),
-        case("RL.LEAKY", "RL.LEAKY {k} 1000 100/s").within(2.3),
-        case("CL.THROTTLE", THROTTLE).within(2.3),
+        case("RL.FIXED", FIXED),
+        case("RL.SLIDING", SLIDING).in_steady_state(1000),
+        case("RL.TOKEN", TOKEN),
+        case("RL.LEAKY", "RL.LEAKY {k} 1000 100/s"),
+        case("CL.THROTTLE", THROTTLE),
     ]
 }
 
@@ -203,13 +113,20 @@ fn options() -> Vec<Case> {
         case("RL.SLIDING BUCKETS", "RL.SLIDING {k} 1000000 1m BUCKETS 60"),
         case("RL.TOKEN COST", "RL.TOKEN {k} 1e12 1000/s COST {cost}"),
         case("RL.TOKEN MAXWAIT", "RL.TOKEN {k} 1 20/s MAXWAIT 1h"),
-        case("RL.TOKEN SHADOW", "RL.TOKEN {k} 3 1/h SHADOW"),
+        case("RL.TOKEN SHADOW", "RL.TOKEN {k} 1000 100/s SHADOW"),
         case(
             "RL.TOKEN float rate",
             "RL.TOKEN {k} 1000000.0 16.666666666666668",
         ),
         case("RL.TOKEN overridden", TOKEN).after("RL.OVERRIDE {k} 'token 2000 200/s'"),
         case("RL.TOKEN scaled", TOKEN).after("RL.ADAPT {k} LOAD 0.3 FOR 1h"),
+        case("RL.TOKEN WARMUP", "RL.TOKEN {k} 1e6 100/s WARMUP 1h"),
+        case(
+            "RL.TOKEN, 5,000 capacities",
+            "RL.TOKEN {k} {cost}0000 100/s",
+        ),
+        case("RL.TAKE named, scaled rule", "RL.TAKE {k} {rule}")
+            .after("RL.RULE SCALE {rule} 90 FOR 1h"),
         case("RL.TAKEUPTO", "RL.TAKEUPTO {k} {rule} 2"),
         case("RL.CHARGE", "RL.CHARGE {k} {rule} 2"),
         case("RL.REFUND", "RL.REFUND {k} {rule} 2").after(owing),
@@ -218,7 +135,6 @@ fn options() -> Vec<Case> {
         case("RL.ADAPT", "RL.ADAPT {k} LATENCY 250ms 100ms"),
         case("RL.INFO", "RL.INFO {k}").after(owing),
     ]
-    .map(|case| case.within(OTHER))
     .into()
 }
 
@@ -229,9 +145,8 @@ fn takes() -> Vec<Case> {
             &format!("RL.TAKE named, {rules} rules"),
             "RL.TAKE {k} {rule}",
         )
-        .within(2.4)
     };
-    let several = |how: &str, rules: &[&str], target| {
+    let several = |how: &str, rules: &[&str]| {
         let limits = rules.iter().enumerate();
         let limits: String = limits
             .map(|(n, rule)| format!(" {{k}}:{n} {rule} 1"))
@@ -239,7 +154,7 @@ fn takes() -> Vec<Case> {
         let name = format!("RL.TAKE {how}, {} keys", rules.len());
         Case {
             keys: 10_000 / rules.len(),
-            ..case(&name, &format!("RL.TAKE{limits}")).within(target)
+            ..case(&name, &format!("RL.TAKE{limits}"))
         }
     };
     let tiers = [
@@ -249,20 +164,97 @@ fn takes() -> Vec<Case> {
     ];
     let owing = "RL.CHARGE {k} {rule} 900";
     vec![
-        case("RL.TAKE inline", "RL.TAKE {k} 'token 1000 100/s'").within(OTHER),
+        case("RL.TAKE inline", "RL.TAKE {k} 'token 1000 100/s'"),
         named(1),
         named(1000),
         named(10_000),
-        several("inline", &tiers, 5.5),
-        several("named", &["{rule}"; 3], 5.5),
-        several("named", &["{rule}"; 64], 2.4 + 63.0 * 1.5),
-        case("RL.PEEK inline", "RL.PEEK {k} 'token 1000 100/s'")
-            .after(owing)
-            .within(DENIAL),
-        case("RL.PEEK named", "RL.PEEK {k} {rule}")
-            .after(owing)
-            .within(DENIAL),
+        several("inline", &tiers),
+        several("named", &["{rule}"; 3]),
+        several("named", &["{rule}"; 64]),
+        case("RL.PEEK inline", "RL.PEEK {k} 'token 1000 100/s'").after(owing),
+        case("RL.PEEK named", "RL.PEEK {k} {rule}").after(owing),
     ]
+}
+
+fn books() -> Vec<Case> {
+    let joined = |name, rule: &str| case(name, &format!("RL.TAKE {{k}} '{rule}'"));
+    vec![
+        joined("Three limits in one rule", THREE_LIMITS),
+        joined(
+            "Three limits in one rule, denied",
+            "token 1000 100/s and fixed 3 1d and fixed 10000 1m",
+        )
+        .denied(),
+        joined(
+            "Two logs in one rule",
+            "sliding 1000 1s and sliding 1e6 1h buckets 60",
+        )
+        .in_steady_state(1000),
+        case("RL.TOKEN, four books", TOKEN)
+            .after("RL.TAKE {k} 'token 9999 1/s and fixed 1e6 1d and fixed 1e7 1mo align'"),
+    ]
+}
+
+fn batches() -> Vec<Case> {
+    let each = |count: usize, how: &str, key: fn(usize) -> String, rule: &str| {
+        let triples: String = (0..count)
+            .map(|n| format!(" {} {rule} 1", key(n)))
+            .collect();
+        case(
+            &format!("RL.EACH of {count}{how}"),
+            &format!("RL.EACH{triples}"),
+        )
+        .deciding(count)
+    };
+    let distinct = |n| format!("{{k}}:{n}");
+    vec![
+        each(32, "", distinct, "{rule}"),
+        each(32, ", inline", distinct, "'token 1000 100/s'"),
+        each(32, ", one key", |_| "{k}".into(), "'token 1e9 100/s'"),
+        each(4, "", distinct, "{rule}"),
+        each(1000, "", distinct, "{rule}"),
+    ]
+}
+
+fn tickets() -> Vec<Case> {
+    let pair = |name: &str, key: &str, rule: &str, length: &str| {
+        let limit = format!("{key} '{rule}'");
+        case(
+            &format!("BEGIN and END, {name}"),
+            &format!("RL.BEGIN t FOR {length} {limit} 2 ; RL.END t AS OK {limit} 1"),
+        )
+    };
+    // The holders' leases end in up to 5,000 different seconds, and each new one among them.
+    let holders = |keys: usize| {
+        let ours = pair(
+            &format!("{keys} holders"),
+            "pool",
+            "concurrent 1e6",
+            "{lease}",
+        );
+        let lua = Case {
+            script: Some(include_str!("../lua/semaphore.lua")),
+            ..case(
+                &format!("Lua semaphore, {keys} holders"),
+                "EVALSHA {script} 1 pool begin t 1000000 {lease} ; EVALSHA {script} 1 pool end t",
+            )
+        };
+        [
+            ours.after("RL.BEGIN {k} FOR {lease} pool 'concurrent 1e6' 1"),
+            lua.after("EVALSHA {script} 1 pool begin {k} 1000000 {lease}"),
+        ]
+        .map(|case| Case { keys, ..case })
+    };
+    let others = [
+        pair("concurrent", "{k}", "concurrent 10", "30s"),
+        pair("token", "{k}", "token 1000 100/s", "30s"),
+        pair("breaker", "{k}", "breaker 50% 10s", "30s"),
+    ];
+    holders(10)
+        .into_iter()
+        .chain(holders(10_000))
+        .chain(others)
+        .collect()
 }
 
 /// Each of 1,000 keys is called about every 2 ms, so most calls add an entry and expire one.
@@ -270,7 +262,7 @@ fn logs() -> Vec<Case> {
     let steady = [10, 1000, 10_000].map(|entries| {
         let call = format!("RL.SLIDING {{k}} 1e9 {}ms BUCKETS {entries}", 2 * entries);
         let log = case(&format!("RL.SLIDING, {entries} entries"), &call);
-        log.in_steady_state(2 * entries).within(OTHER)
+        log.in_steady_state(2 * entries)
     });
     let full = Case {
         warm_up: Duration::from_secs(20),
@@ -315,16 +307,12 @@ fn surroundings() -> Vec<Case> {
             },
         ]
     };
-    let varied = admitting
-        .into_iter()
-        .flat_map(vary)
-        .map(|case| case.within(OTHER));
+    let varied = admitting.into_iter().flat_map(vary);
     let unpipelined = [algorithms(), peers()]
         .concat()
         .into_iter()
         .map(|base| Case {
             pipeline: 1,
-            target: None,
             ..base.varied("unpipelined")
         });
     varied.chain(unpipelined).collect()

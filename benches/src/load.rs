@@ -50,13 +50,18 @@ impl Load {
         }
     }
 
+    /// Sends every call once more.
+    pub fn run_once(&mut self) -> Run {
+        self.next = 0;
+        self.run(Duration::ZERO)
+    }
+
     /// Runs for `length`, and then on until every call has been sent at least once.
     pub fn run(&mut self, length: Duration) -> Run {
         let end = Instant::now() + length;
         let (mut run, mut buffer) = (Run::default(), vec![0; 1 << 16]);
         let mut sent = [None::<Instant>; CONNECTIONS];
         loop {
-            let goes_on = Instant::now() < end || self.next < self.batches.len();
             for (connection, sent) in self.connections.iter_mut().zip(&mut sent) {
                 if let Some(start) = sent.take() {
                     read_lines(
@@ -67,14 +72,14 @@ impl Load {
                     run.round_trips.push(start.elapsed());
                     run.calls += self.pipeline as u64;
                 }
-                if goes_on {
+                if Instant::now() < end || self.next < self.batches.len() {
                     *sent = Some(Instant::now());
                     let batch = &self.batches[self.next % self.batches.len()];
                     connection.write_all(batch).expect("the server reads");
                     self.next += 1;
                 }
             }
-            if !goes_on {
+            if sent.iter().all(Option::is_none) {
                 return run;
             }
         }

@@ -6,16 +6,16 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use harness::{Client, Server, Setup, command, compile_c, eventually, text};
-use redis::Value;
+use harness::{Client, Server, Setup, compile_c, eventually, text};
+use redis::{Cmd, Value};
 
-use crate::cases::{Case, Host};
+use crate::case::{Case, Host};
 use crate::load::{Load, Run};
 
 const ROUNDS: usize = 5;
 
 pub struct Figures {
-    /// Server CPU per call, from the best round.
+    /// Server CPU per decision, from the best round.
     pub micros: f64,
     pub incr_micros: f64,
     /// Of a batch, as the client sees it.
@@ -31,24 +31,30 @@ impl Figures {
     }
 }
 
-/// `None` if the server or the machine lacks what the case calls.
+/// The server has one core. The load and any replica share the other.
 pub fn measure(case: &Case) -> Option<Figures> {
-    let (server, _replica) = start(case)?;
+    pin(std::process::id(), "1");
+    let server = start(case, |setup| setup)?;
+    pin(server.pid(), "0");
+    let _replica = (case.host == Host::Replicated).then(|| replica_of(&server));
     let mut client = server.client();
-    if client.run(&format!("COMMAND INFO {}", case.call.split(' ').next()?)) == "(nil)" {
-        return None;
-    }
-    let script = case
-        .script
-        .map(|script| text(&client.send(redis::cmd("SCRIPT").arg("LOAD").arg(script))));
-    let load = |call: &str| {
-        let call = call.replace("{script}", script.as_deref().unwrap_or_default());
-        prepare(&server, case, &call)
-    };
     if let Some(preparation) = case.preparation {
-        load(preparation).run(Duration::ZERO);
+        prepare(&server, case, preparation).run(Duration::ZERO);
     }
-    let (mut incr, mut subject) = (load("INCR {k}+"), load(&case.call));
+    let per_key = Case {
+        keys: case.keys * case.decisions,
+        pipeline: case.pipeline * case.decisions,
+        ..case.clone()
+    };
+    let mut incr = prepare(
+        &server,
+        &Case {
+            pipeline: per_key.pipeline.min(64),
+            ..per_key
+        },
+        "INCR {k}+",
+    );
+    let mut subject = prepare(&server, case, &case.call);
     incr.run(Duration::from_millis(100));
 
     let (mut micros, mut incr_micros, mut round_trips) = (f64::MAX, f64::MAX, Vec::new());
@@ -65,18 +71,15 @@ pub fn measure(case: &Case) -> Option<Figures> {
         let (cpu, run) = checked(&mut client, case, |client| {
             cpu_per_call(client, &mut subject, case.length)
         });
-        micros = micros.min(cpu);
+        micros = micros.min(cpu / case.decisions as f64);
         round_trips.extend(run.round_trips);
     }
-    let key = fill(
-        case,
-        case.call.split(' ').find(|word| word.contains("{k}"))?,
-        0,
-    );
-    let key_bytes = client
-        .run(&format!("MEMORY USAGE {key} SAMPLES 0"))
-        .parse()
-        .unwrap_or(0);
+    let key = case
+        .call
+        .split(' ')
+        .find(|word| word.contains("{k}") || *word == "pool")?;
+    let usage = &case.commands(&format!("MEMORY USAGE {key} SAMPLES 0"), 0)[0];
+    let key_bytes = text(&client.send(usage)).parse().unwrap_or(0);
     time_incr(&mut client);
 
     round_trips.sort_unstable();
@@ -86,12 +89,13 @@ pub fn measure(case: &Case) -> Option<Figures> {
         p99: round_trips[round_trips.len() * 99 / 100],
         worst: *round_trips.last()?,
         key_bytes,
-        replicated_bytes: replicated_bytes(&server, &mut subject, case.length),
+        replicated_bytes: replicated_bytes(&server, &mut subject, case.length)
+            / case.decisions as u64,
     })
 }
 
-/// The server has one core. The load and any replica share the other.
-fn start(case: &Case) -> Option<(Server, Option<Server>)> {
+/// `None` if the server or the machine lacks what the case calls.
+pub fn start(case: &Case, adjust: impl FnOnce(Setup) -> Setup) -> Option<Server> {
     let rules: String = (0..case.rules)
         .map(|n| format!("tier-{n} = token 1000 100/s;"))
         .collect();
@@ -104,24 +108,24 @@ fn start(case: &Case) -> Option<(Server, Option<Server>)> {
         Host::RedisCell => other(std::env::var_os("REDIS_CELL")?.as_ref()),
         Host::Floor => other(&compile_c("benches/floor.c", folder.path())),
     };
-    pin(std::process::id(), "1");
-    let server = setup
+    let server = adjust(setup)
         .config("client-output-buffer-limit replica 0 0 0")
         .start();
-    pin(server.pid(), "0");
-    let replica = (case.host == Host::Replicated).then(|| {
-        let replica = Setup::without_module()
-            .config(&format!("replicaof 127.0.0.1 {}", server.port))
-            .start();
-        eventually("the replica is online", || {
-            server
-                .client()
-                .run("INFO replication")
-                .contains("state=online")
-        });
-        replica
+    let command = case.call.split(' ').next()?;
+    (server.client().run(&format!("COMMAND INFO {command}")) != "(nil)").then_some(server)
+}
+
+fn replica_of(server: &Server) -> Server {
+    let replica = Setup::without_module()
+        .config(&format!("replicaof 127.0.0.1 {}", server.port))
+        .start();
+    eventually("the replica is online", || {
+        server
+            .client()
+            .run("INFO replication")
+            .contains("state=online")
     });
-    Some((server, replica))
+    replica
 }
 
 fn pin(pid: u32, core: &str) {
@@ -134,23 +138,27 @@ fn pin(pid: u32, core: &str) {
     );
 }
 
-fn fill(case: &Case, call: &str, key: usize) -> String {
-    call.replace(
-        "{k}",
-        &format!("user:{key:0width$}", width = case.key_len - 5),
-    )
-    .replace("{rule}", &format!("tier-{}", key % case.rules))
-    .replace("{cost}", &(1 + key * 7919 % 5000).to_string())
-}
-
 /// One call for each key, in a shuffled order.
-fn prepare(server: &Server, case: &Case, call: &str) -> Load {
-    let mut calls: Vec<_> = (0..case.keys)
-        .map(|key| command(&fill(case, call, key)).get_packed_command())
-        .collect();
+pub fn prepare(server: &Server, case: &Case, call: &str) -> Load {
+    let mut client = server.client();
+    let script = case
+        .script
+        .map(|script| text(&client.send(redis::cmd("SCRIPT").arg("LOAD").arg(script))));
+    let call = call.replace("{script}", script.as_deref().unwrap_or_default());
+    let packed = |key| {
+        case.commands(&call, key)
+            .iter()
+            .flat_map(Cmd::get_packed_command)
+            .collect()
+    };
+    let mut calls: Vec<_> = (0..case.keys).map(packed).collect();
     fastrand::Rng::with_seed(1).shuffle(&mut calls);
-    let reply = server.client().send(&command(&fill(case, call, 0)));
-    Load::new(server.port, &calls, case.pipeline, lines(&reply))
+    let lines = case
+        .commands(&call, 0)
+        .iter()
+        .map(|command| lines(&client.send(command)))
+        .sum();
+    Load::new(server.port, &calls, case.pipeline, lines)
 }
 
 fn lines(reply: &Value) -> usize {
@@ -171,7 +179,7 @@ fn cpu_per_call(client: &mut Client, load: &mut Load, length: Duration) -> (f64,
 }
 
 /// Fails unless the module admitted or denied all that the case says it does.
-fn checked<T>(client: &mut Client, case: &Case, action: impl FnOnce(&mut Client) -> T) -> T {
+pub fn checked<T>(client: &mut Client, case: &Case, action: impl FnOnce(&mut Client) -> T) -> T {
     let unwanted = |client: &mut Client| {
         let field = if case.denied {
             "rl_allowed"

@@ -24,6 +24,28 @@ pub fn measure() -> Vec<(&'static str, u64, u64)> {
             compactions.push(time);
         }
     }
+    let triples = |count: usize, rule: &str| {
+        (0..count)
+            .map(|key| format!(" {count}:{key} {rule} 1"))
+            .collect::<String>()
+    };
+    let logs = format!("RL.TAKE{}", triples(64, "'sliding 10000 10001s'"));
+    let filling = (0..22_000).map(|_| {
+        clock.step(1001);
+        micros(&mut client, &logs)
+    });
+    let full_logs = filling.collect::<Vec<_>>().split_off(10_000);
+    let each = |rule| format!("RL.EACH{}", triples(1000, rule));
+    let mut thousand = |rule| {
+        let call = |_| {
+            clock.step(100);
+            micros(&mut client, &each(rule))
+        };
+        let times = (0..600).map(call).collect();
+        client.run(&(0..1000).fold("DEL".to_owned(), |line, key| format!("{line} 1000:{key}")));
+        times
+    };
+    let (buckets, short_logs) = (thousand("'token 1000 1/s'"), thousand("'sliding 1000 10s'"));
     for key in 0..20_000 {
         client.expect(&format!("RL.FIXED {key} 0 1"), "0 ...");
     }
@@ -34,7 +56,10 @@ pub fn measure() -> Vec<(&'static str, u64, u64)> {
         let lines = lines.iter().cycle().take(SAMPLES);
         lines.map(|line| micros(&mut client, line)).collect()
     };
-    let samples: [(&str, Vec<u64>); 5] = [
+    let samples: [(&str, Vec<u64>); 8] = [
+        ("RL.TAKE of 64 logs of 10,000 entries", full_logs),
+        ("RL.EACH of 1,000 buckets", buckets),
+        ("RL.EACH of 1,000 logs of 100 entries", short_logs),
         ("A take that compacts a log of 10,000 entries", compactions),
         (
             "RL.REFUND of that log's oldest entry",

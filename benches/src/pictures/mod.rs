@@ -17,7 +17,7 @@ const RED: RGBColor = RGBColor(200, 62, 50);
 const PALE: RGBColor = RGBColor(225, 228, 232);
 
 pub fn draw() -> Drawn {
-    picture("cost", 500, cost::draw)?;
+    picture("cost", 570, cost::draw)?;
     picture("burst", 420, burst::draw)
 }
 

@@ -14,6 +14,7 @@ use crate::{Client, Clock, command, eventually, module, program};
 #[derive(Clone, Default)]
 pub struct Setup {
     config: String,
+    wrapper: Vec<String>,
     clock: Option<Clock>,
 }
 
@@ -36,6 +37,12 @@ impl Setup {
     /// Adds lines to the server's configuration file.
     pub fn config(mut self, lines: &str) -> Self {
         self.config += &format!("{lines}\n");
+        self
+    }
+
+    /// Runs the server under another program, such as a profiler.
+    pub fn under(mut self, wrapper: &[&str]) -> Self {
+        self.wrapper = wrapper.iter().map(|&word| word.into()).collect();
         self
     }
 
@@ -70,7 +77,7 @@ impl Setup {
     pub fn try_start(self) -> Result<Server, String> {
         let (folder, port) = (TempDir::new().expect("a temporary folder"), free_port());
         self.write_config(folder.path(), port);
-        let process = spawn(folder.path(), self.clock.as_ref());
+        let process = spawn(folder.path(), self.clock.as_ref(), &self.wrapper);
         let mut server = Server {
             port,
             process,
@@ -154,7 +161,7 @@ impl Server {
             setup.write_config(self.folder.path(), self.port);
             self.clock = setup.clock;
         }
-        self.process = spawn(self.folder.path(), self.clock.as_ref());
+        self.process = spawn(self.folder.path(), self.clock.as_ref(), &[]);
         self.wait_until_ready()
             .unwrap_or_else(|log| panic!("the server did not restart:\n{log}"));
     }
@@ -179,9 +186,14 @@ impl Drop for Server {
     }
 }
 
-fn spawn(folder: &Path, clock: Option<&Clock>) -> Child {
+fn spawn(folder: &Path, clock: Option<&Clock>, wrapper: &[String]) -> Child {
     let log = File::create(folder.join("log")).expect("the log file");
-    let mut server = Command::new(program("redis-server"));
+    let mut words = wrapper
+        .iter()
+        .map(Into::into)
+        .chain([program("redis-server")]);
+    let mut server = Command::new(words.next().expect("a program"));
+    server.args(words);
     let config = folder.join("redis.conf");
     server.arg(&config).current_dir(folder);
     if fs::read_to_string(config).is_ok_and(|lines| lines.contains("\nsentinel monitor ")) {
