@@ -1,7 +1,7 @@
 //! The commands that take from, charge or refund one key.
 
 use redis_rl_core::grammar::{Invalid, is, value};
-use redis_rl_core::{Action, Answer, Kind, Limit, Millis, Now, Origin, Transaction};
+use redis_rl_core::{Action, Answer, Kind, Limit, Millis, Now, Origin, Refusal, Transaction};
 
 use super::error::Error;
 use super::resolve::{IfUnknown, Request};
@@ -159,25 +159,43 @@ impl OneKey<'_> {
         key.close();
         key.announce(call);
 
-        let source = |kind| Source {
-            kind,
-            rule: self.counters,
+        let rule = self.counters;
+        let decision = match decided {
+            Ok(decision) => decision,
+            Err(refusal) => {
+                return Err(refused(
+                    refusal,
+                    name,
+                    Source {
+                        kind: limit.parts[0].kind(),
+                        rule,
+                    },
+                ));
+            }
         };
-        let decision = decided.map_err(|refusal| {
-            faults::in_limiter(refusal.fault, name).charged_to(source(limit.parts[0].kind()))
-        })?;
         if matches!(action, Action::Take | Action::TakeUpTo) {
             let units = if action == Action::Take {
                 limit.units
             } else {
                 decision.answer.allowed
             };
-            let counted = (source(decision.kind), decision.outcome, units, || {
-                name.bytes()
-            });
+            let counted = (
+                Source {
+                    kind: decision.kind,
+                    rule,
+                },
+                decision.outcome,
+                units,
+                || name.bytes(),
+            );
             self.metrics
                 .count_call(!decision.outcome.denied, std::iter::once(counted), now.ms.0);
         }
         Ok(decision.answer)
     }
+}
+
+#[cold]
+fn refused(refusal: Refusal, key: &Arg, source: Source) -> Error {
+    faults::in_limiter(refusal.fault, key).charged_to(source)
 }

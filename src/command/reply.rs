@@ -36,9 +36,18 @@ pub fn each(call: &Call, decisions: &[Decision]) {
 
 #[inline(always)]
 fn fields(call: &Call, answer: Answer) {
-    call.reply_integer(answer.allowed as i64);
-    call.reply_integer(answer.limit as i64);
-    call.reply_integer(answer.remaining as i64);
-    call.reply_integer(answer.wait_ms);
-    call.reply_integer(answer.reset_ms);
+    let Answer {
+        allowed,
+        limit,
+        remaining,
+        wait_ms,
+        reset_ms,
+    } = answer;
+    call.reply_integers([
+        allowed as i64,
+        limit as i64,
+        remaining as i64,
+        wait_ms,
+        reset_ms,
+    ]);
 }

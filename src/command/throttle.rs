@@ -52,16 +52,19 @@ pub fn throttle(call: &Call, State { workspace, .. }: &mut State) -> Result<(), 
     let seconds = |millis: i64| (millis as u64).div_ceil(1000) as i64;
     let limited = answer.allowed == 0;
     let can_retry = limited && answer.wait_ms != Answer::NEVER;
-    call.reply_array(5);
-    call.reply_integer(limited.into());
-    call.reply_integer(answer.limit as i64);
-    call.reply_integer(answer.remaining as i64);
-    call.reply_integer(if can_retry {
+    let retry_after = if can_retry {
         seconds(answer.wait_ms)
     } else {
         -1
-    });
-    call.reply_integer(seconds(answer.reset_ms));
+    };
+    call.reply_array(5);
+    call.reply_integers([
+        limited.into(),
+        answer.limit as i64,
+        answer.remaining as i64,
+        retry_after,
+        seconds(answer.reset_ms),
+    ]);
     Ok(())
 }
 

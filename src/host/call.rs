@@ -78,6 +78,17 @@ impl<'a> Call<'a> {
         unsafe { api!(RedisModule_ReplyWithLongLong)(self.ctx, value) };
     }
 
+    #[inline(always)]
+    pub fn reply_integers<const N: usize>(&self, values: [i64; N]) {
+        // SAFETY: the context is live.
+        unsafe {
+            let reply = api!(RedisModule_ReplyWithLongLong);
+            for value in values {
+                reply(self.ctx, value);
+            }
+        }
+    }
+
     /// Starts an array. The next `len` replies are its items.
     #[inline]
     pub fn reply_array(&self, len: usize) {

@@ -56,20 +56,24 @@ impl<'a> Key<'a> {
     /// limiter, such as somebody's counter, is not read.
     #[inline(always)]
     pub(super) fn open(call: &Call<'a>, name: &'a Arg, access: Access) -> Self {
-        let mut key = Self {
+        // SAFETY: the context and the name are live.
+        let handle = unsafe { api!(RedisModule_OpenKey)(call.ctx, name.0, access.mode()) };
+        // SAFETY: the handle is open or null, and both are allowed. Only an open one has a length.
+        let string = unsafe {
+            if api!(RedisModule_ValueLength)(handle) >= MIN_LEN {
+                string_in(handle, access)
+            } else {
+                None
+            }
+        };
+        Self {
             ctx: call.ctx,
             name,
-            // SAFETY: the context and the name are live.
-            handle: unsafe { api!(RedisModule_OpenKey)(call.ctx, name.0, access.mode()) },
+            handle,
             access,
-            string: None,
+            string,
             written: Written::Nothing,
-        };
-        // SAFETY: the handle is open or null, and both are allowed.
-        if unsafe { api!(RedisModule_ValueLength)(key.handle) } >= MIN_LEN {
-            key.map_string();
         }
-        key
     }
 
     #[inline]
@@ -171,15 +175,6 @@ impl<'a> Key<'a> {
         }
     }
 
-    /// The key must exist: for a missing one the server returns a read-only literal.
-    #[inline(always)]
-    fn map_string(&mut self) {
-        let (mut len, mode) = (0, self.access.mode());
-        // SAFETY: the handle is open. The result is null if the key holds another type.
-        let start = unsafe { api!(RedisModule_StringDMA)(self.open_handle(), &mut len, mode) };
-        self.string = NonNull::new(std::ptr::slice_from_raw_parts_mut(start.cast(), len));
-    }
-
     #[inline(always)]
     fn reallocate(&mut self, len: usize) {
         assert!(len > 0, "a record is never empty");
@@ -194,7 +189,8 @@ impl<'a> Key<'a> {
                 "the key is a string or missing, and is open to write"
             );
         }
-        self.map_string();
+        // SAFETY: the handle is open, and the key exists by now.
+        self.string = unsafe { string_in(self.handle, self.access) };
     }
 
     #[inline(always)]
@@ -205,6 +201,18 @@ impl<'a> Key<'a> {
         );
         self.handle
     }
+}
+
+/// `None` if the key holds another type.
+///
+/// # Safety
+/// The handle is open, and the key exists: for a missing one the server returns a read-only literal.
+#[inline(always)]
+unsafe fn string_in(handle: *mut raw::RedisModuleKey, access: Access) -> Option<NonNull<[u8]>> {
+    let mut len = 0;
+    // SAFETY: as above.
+    let start = unsafe { api!(RedisModule_StringDMA)(handle, &mut len, access.mode()) };
+    NonNull::new(std::ptr::slice_from_raw_parts_mut(start.cast(), len))
 }
 
 impl Drop for Key<'_> {

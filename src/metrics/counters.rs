@@ -28,9 +28,9 @@ impl Counters {
 
     #[inline(always)]
     fn add(&mut self, admitted: bool, outcome: Outcome, units: u64) {
-        self.allowed += u64::from(admitted);
+        self.allowed = self.allowed.wrapping_add(admitted.into());
         self.units = self.units.wrapping_add(units);
-        if outcome != Outcome::default() {
+        if outcome.denied || outcome.shadow_denied {
             self.denied += u64::from(outcome.denied);
             self.shadow_denied += u64::from(outcome.shadow_denied);
             self.bans += u64::from(outcome.started_ban);

@@ -76,6 +76,7 @@ impl Kind {
         }
     }
 
+    #[inline]
     pub fn needs_ticket(self) -> bool {
         matches!(self, Self::Concurrent | Self::Breaker)
     }
@@ -105,16 +106,12 @@ impl Algorithm {
     }
 
     /// The longest delay that an admitted call may be given, if the rule states one.
+    #[inline]
     pub fn max_wait(&self) -> Option<Millis> {
         match self {
             Self::Bucket(flow) => flow.max_wait,
             _ => None,
         }
-    }
-
-    pub fn has_pace_of(&self, other: &Self) -> bool {
-        let blank = AnyMeter::new(other, Now::from_micros(0));
-        blank.is_some_and(|meter| meter.keeps(self))
     }
 }
 
@@ -132,38 +129,19 @@ impl AnyMeter<'_> {
         })
     }
 
-    #[inline]
-    pub fn kind(&self) -> Kind {
-        match self {
-            Self::Fixed(_) => Kind::Fixed,
-            Self::Sliding(_) => Kind::Sliding,
-            Self::Bucket(bucket) => bucket.style.into(),
-            Self::Concurrent(_) => Kind::Concurrent,
-            Self::Breaker(_) => Kind::Breaker,
-        }
-    }
-
-    /// Whether it is known to count at this algorithm's pace.
-    #[inline(always)]
-    pub fn keeps(&self, algorithm: &Algorithm) -> bool {
-        match (self, algorithm) {
-            (Self::Fixed(window), Algorithm::Fixed(period)) => window.keeps(period),
-            (Self::Sliding(log), Algorithm::Sliding(slide)) => log.header.window == slide.window,
-            (Self::Bucket(bucket), Algorithm::Bucket(flow)) => bucket.keeps(flow),
-            (Self::Concurrent(_), Algorithm::Concurrent) => true,
-            (Self::Breaker(breaker), Algorithm::Breaker(trip)) => breaker.keeps(trip),
+    /// Whether it holds usage that new books of this algorithm would start from.
+    pub fn can_pass_to(&self, algorithm: &Algorithm) -> bool {
+        let is_same_algorithm = match (self, algorithm) {
+            (Self::Fixed(_), Algorithm::Fixed(_)) | (Self::Sliding(_), Algorithm::Sliding(_)) => {
+                true
+            }
+            (Self::Bucket(bucket), Algorithm::Bucket(flow)) => bucket.style == flow.style,
+            (Self::Breaker(breaker), Algorithm::Breaker(trip)) => {
+                breaker.trip.is_shadow == trip.is_shadow
+            }
             _ => false,
-        }
-    }
-
-    /// Whether it was stored without its pace, and could have this algorithm's.
-    #[inline(always)]
-    pub fn may_keep(&self, algorithm: &Algorithm) -> bool {
-        match (self, algorithm) {
-            (Self::Fixed(window), Algorithm::Fixed(period)) => window.may_keep(period),
-            (Self::Bucket(bucket), Algorithm::Bucket(flow)) => bucket.may_keep(flow),
-            _ => false,
-        }
+        };
+        is_same_algorithm && !self.is_blank()
     }
 
     /// Whether its open window may have counted calls of this pace before they could be told apart.
@@ -178,11 +156,9 @@ impl AnyMeter<'_> {
                 Self::Fixed(window.heir(period, now))
             }
             (Self::Sliding(log), Algorithm::Sliding(slide)) => Self::Sliding(log.heir(*slide, now)),
-            (Self::Bucket(bucket), Algorithm::Bucket(flow)) => {
-                Self::Bucket(bucket.heir(flow, now)?)
-            }
+            (Self::Bucket(bucket), Algorithm::Bucket(flow)) => Self::Bucket(bucket.heir(flow, now)),
             (Self::Breaker(breaker), Algorithm::Breaker(trip)) => {
-                Self::Breaker(Box::new(breaker.heir(*trip)?))
+                Self::Breaker(Box::new(breaker.heir(*trip)))
             }
             _ => return None,
         })

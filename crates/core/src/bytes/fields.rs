@@ -83,9 +83,10 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// A few fields on their way to a buffer. Gathered first, they take one check of its capacity.
+/// A few fields on their way to a buffer. Gathered first into whole words, they take one check of
+/// its capacity and a few stores.
 pub struct Fields {
-    bytes: [u8; 64],
+    words: [u64; 8],
     len: usize,
 }
 
@@ -93,14 +94,17 @@ impl Fields {
     #[inline(always)]
     pub fn new() -> Self {
         Self {
-            bytes: [0; 64],
+            words: [0; 8],
             len: 0,
         }
     }
 
     #[inline(always)]
     pub fn uint(mut self, width: usize, value: u64) -> Self {
-        self.bytes[self.len..][..8].copy_from_slice(&value.to_le_bytes());
+        let (index, used) = (self.len / 8, self.len % 8);
+        let shifted = u128::from(value & u64::MAX >> (64 - 8 * width)) << (8 * used);
+        self.words[index] |= shifted as u64;
+        self.words[index + 1] = (shifted >> 64) as u64;
         self.len += width;
         self
     }
@@ -137,7 +141,15 @@ impl Fields {
 
     #[inline(always)]
     pub fn append_to(self, out: &mut Vec<u8>) {
-        out.extend_from_slice(&self.bytes[..self.len]);
+        let (len, words) = (
+            out.len() + self.len,
+            std::array::from_fn::<_, 8, _>(
+                #[inline(always)]
+                |index| self.words[index].to_le_bytes(),
+            ),
+        );
+        out.extend_from_slice(words[..self.len.div_ceil(8)].as_flattened());
+        out.truncate(len);
     }
 }
 

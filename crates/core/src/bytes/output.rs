@@ -98,7 +98,7 @@ impl Output {
     }
 
     /// Ends the value whose head is `bytes[start..]`.
-    #[inline]
+    #[inline(always)]
     pub fn finish(&mut self, start: usize, arrays: &[Array], stored: &[u8]) -> Edit {
         if arrays.is_empty() {
             return Edit::Replace(start..self.bytes.len());
@@ -138,7 +138,7 @@ impl Output {
 
     /// A replica that has lost the key builds a new string from these patches. So that it can be
     /// told from a stranger's, they include the head unless they are signed.
-    #[inline]
+    #[inline(always)]
     fn as_patches(&mut self, start: usize, arrays: &[Array], stored: &[u8]) -> Edit {
         let (first, head) = (self.patches.len(), start..self.bytes.len());
         let mut offset = head.len();
@@ -187,7 +187,7 @@ impl Output {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn stay_in_place(head_len: usize, arrays: &[Array], stored: &[u8]) -> bool {
     let (mut offset, mut keeps_any) = (head_len, false);
     for array in arrays {

@@ -1,13 +1,15 @@
 //! Format 1: a byte that lists the contents, and then each of them, with no lengths.
 
-use super::frame::{self, BRIEF, Encoded, Unreadable, tag};
+use super::frame::{self, BRIEF, Encoded, MAX_LEN, Unreadable, tag};
 use super::settings;
-use crate::algorithms::bucket::Style;
+use crate::algorithms::bucket::{Bucket, Style};
+use crate::algorithms::fixed::Window;
+use crate::algorithms::sliding::Log;
 use crate::algorithms::sliding::bytes::Room;
-use crate::algorithms::{AnyMeter, Meter, bucket, fixed, sliding};
+use crate::algorithms::{AnyMeter, Meter, View, Viewed, bucket, fixed, sliding};
 use crate::bytes::{Fields, Output, Reader, flag};
-use crate::policy::{Book, PLAIN, Penalty, Record};
-use crate::units::{Moment, Now};
+use crate::policy::{Any, Book, Penalty, Record, Shape};
+use crate::units::{Moment, Now, Span};
 
 // The contents byte: the algorithm in its low bits, and flags above.
 const ALGORITHM_BITS: u8 = 0x07;
@@ -18,59 +20,112 @@ const HAS_OVERRIDE: u8 = 0x20;
 const HAS_SCALE: u8 = 0x40;
 const RESERVED: u8 = 0x80;
 
-/// Whether the contents fit a plain record.
-#[inline(always)]
-pub fn is_plain(bytes: &[u8]) -> bool {
-    bytes
-        .first()
-        .is_some_and(|contents| contents & (HAS_OVERRIDE | HAS_SCALE) == 0)
+/// A meter that format 1 can hold.
+pub trait Brief<'a>: Viewed<'a> + Sized {
+    /// `None` if the code is another algorithm's, or the bytes are damaged.
+    fn read(code: u8, reader: &mut Reader<'a>) -> Option<Self>;
 }
 
+impl<'a> Brief<'a> for Window<'a> {
+    #[inline(always)]
+    fn read(code: u8, reader: &mut Reader<'a>) -> Option<Self> {
+        if code == tag::FIXED {
+            fixed::bytes::read_brief(reader)
+        } else {
+            None
+        }
+    }
+}
+
+impl<'a> Brief<'a> for Log<'a> {
+    #[inline(always)]
+    fn read(code: u8, reader: &mut Reader<'a>) -> Option<Self> {
+        if code != tag::SLIDING {
+            return None;
+        }
+        let mut header = Reader::new(reader.rest);
+        let layout = sliding::bytes::read_header(&mut header)?;
+        reader.rest = header.rest;
+        sliding::bytes::read_slots(layout, reader)
+    }
+}
+
+impl<'a> Brief<'a> for Bucket {
+    #[inline(always)]
+    fn read(code: u8, reader: &mut Reader<'a>) -> Option<Self> {
+        let style = match code {
+            tag::TOKEN => Style::Token,
+            tag::LEAKY => Style::Leaky,
+            _ => return None,
+        };
+        bucket::bytes::read_brief(
+            style,
+            reader.rest.len() != bucket::bytes::NARROW_LEN,
+            reader,
+        )
+    }
+}
+
+impl<'a> Brief<'a> for AnyMeter<'a> {
+    #[inline(always)]
+    fn read(code: u8, reader: &mut Reader<'a>) -> Option<Self> {
+        Some(match code {
+            tag::FIXED => Self::Fixed(Window::read(code, reader)?),
+            tag::SLIDING => Self::Sliding(Log::read(code, reader)?),
+            _ => Self::Bucket(Bucket::read(code, reader)?),
+        })
+    }
+}
+
+/// `None` unless the value holds at most this kind of meter and a ban. `blank` makes a missing meter.
 #[inline(always)]
-pub fn read<'a, const B: usize>(
-    bytes: &'a [u8],
-    now: Now,
-    record: &mut Record<'a, B>,
-) -> Result<(), Unreadable> {
+pub fn decode_plain<'a, M: Brief<'a>>(
+    value: &'a [u8],
+    blank: impl FnOnce() -> Option<M>,
+) -> Option<(M, Option<Span>)> {
+    let mut reader = Reader::new(value);
+    if reader.uint(4)? != frame::first_word(BRIEF) || value.len() > MAX_LEN {
+        return None;
+    }
+    let contents = reader.byte()?;
+    let ban = read_ban(contents, &mut reader)?;
+    let meter = match contents & !(HAS_BAN | IS_BY_OVERRIDE) {
+        NO_BOOKS => blank()?,
+        code => M::read(code, &mut reader)?,
+    };
+    if reader.rest.is_empty() {
+        Some((meter, ban))
+    } else {
+        None
+    }
+}
+
+pub fn read<'a>(bytes: &'a [u8], now: Now, record: &mut Record<'a, Any>) -> Result<(), Unreadable> {
     let mut reader = Reader::new(bytes);
     let contents = reader.byte().ok_or(Unreadable::Damaged)?;
     read_settings(contents, &mut reader, record).ok_or(Unreadable::Damaged)?;
-    let meter = match contents & (ALGORITHM_BITS | RESERVED) {
-        NO_BOOKS if reader.rest.is_empty() => return Ok(()),
-        NO_BOOKS => None,
-        tag::FIXED => fixed::bytes::read_brief(&mut reader).map(AnyMeter::Fixed),
-        tag::SLIDING => {
-            let layout = sliding::bytes::read_header(&mut reader).ok_or(Unreadable::Damaged)?;
-            let log = sliding::bytes::read_slots(layout, &mut reader);
-            if reader.ran_out {
-                return Err(Unreadable::Stray);
-            }
-            log.map(AnyMeter::Sliding)
-        }
-        code @ (tag::TOKEN | tag::LEAKY) => {
-            let style = if code == tag::TOKEN {
-                Style::Token
-            } else {
-                Style::Leaky
-            };
-            let is_wide = reader.rest.len() != bucket::bytes::NARROW_LEN;
-            bucket::bytes::read_brief(style, is_wide, &mut reader).map(|mut bucket| {
-                bucket.is_unclaimed = record.scale.is_some();
-                AnyMeter::Bucket(bucket)
-            })
-        }
+    match contents & (ALGORITHM_BITS | RESERVED) {
+        NO_BOOKS => {}
+        code @ tag::FIXED..=tag::LEAKY => match AnyMeter::read(code, &mut reader) {
+            Some(meter) => record.books.push(Book {
+                is_by_override: contents & IS_BY_OVERRIDE != 0,
+                ..Book::new(meter)
+            }),
+            None if code == tag::SLIDING && reader.ran_out => return Err(Unreadable::Stray),
+            None => return Err(Unreadable::Damaged),
+        },
         _ => return Err(Unreadable::Newer(None)),
-    };
-    let Some(meter) = meter else {
-        return Err(Unreadable::Damaged);
-    };
-    if B > PLAIN {
-        record.books.last_call = last_call(&meter, now);
     }
-    record.books.places[0] = Some(Book {
-        is_by_override: contents & IS_BY_OVERRIDE != 0,
-        ..Book::new(meter)
-    });
+    // The format does not say when the last call was, so this is the latest that it can have been.
+    record.last_call = match record.books.first_mut().map(|book| &mut book.meter) {
+        Some(AnyMeter::Fixed(window)) if window.count == 1 => window.span.start,
+        Some(AnyMeter::Sliding(log)) => log.last_stored_time(),
+        Some(AnyMeter::Bucket(bucket)) => {
+            bucket.is_unclaimed = contents & HAS_SCALE != 0;
+            Moment(bucket.as_of_us / 1000)
+        }
+        _ => now.ms,
+    };
     if reader.rest.is_empty() {
         Ok(())
     } else {
@@ -79,75 +134,73 @@ pub fn read<'a, const B: usize>(
 }
 
 #[inline(always)]
-fn read_settings<'a, const B: usize>(
+fn read_ban(contents: u8, reader: &mut Reader) -> Option<Option<Span>> {
+    if contents & HAS_BAN == 0 {
+        Some(None)
+    } else {
+        settings::read_optional_timer(reader)
+    }
+}
+
+fn read_settings<'a>(
     contents: u8,
     reader: &mut Reader<'a>,
-    record: &mut Record<'a, B>,
+    record: &mut Record<'a, Any>,
 ) -> Option<()> {
-    if contents & HAS_BAN != 0 {
-        record.penalty.ban = settings::read_optional_timer(reader)?;
-    }
-    if B > PLAIN && contents & HAS_OVERRIDE != 0 {
+    record.penalty.ban = read_ban(contents, reader)?;
+    if contents & HAS_OVERRIDE != 0 {
         settings::read_override(reader, record)?;
     }
-    if B > PLAIN && contents & HAS_SCALE != 0 {
+    if contents & HAS_SCALE != 0 {
         record.scale = Some(settings::read_scale(reader)?);
     }
     Some(())
 }
 
-/// The latest that it can have been.
-fn last_call(meter: &AnyMeter, now: Now) -> Moment {
-    match meter {
-        AnyMeter::Fixed(window) if window.count == 1 => window.span.start,
-        AnyMeter::Bucket(bucket) => Moment(bucket.as_of_us / 1000),
-        AnyMeter::Sliding(log) => {
-            let mut log = *log;
-            log.advance(now);
-            log.newest().time
-        }
-        _ => now.ms,
-    }
-}
-
 /// Whether format 1 can say all that matters of the record.
-pub fn holds<const B: usize>(record: &Record<B>) -> bool {
-    let is_brief = |book: &Book| {
-        book.tenure.is_none()
-            && match &book.meter {
-                AnyMeter::Fixed(window) => fixed::bytes::is_brief(window),
-                AnyMeter::Sliding(_) => true,
-                AnyMeter::Bucket(bucket) => {
-                    bucket.drag.is_none() && bucket.is_unclaimed == record.scale.is_some()
-                }
-                AnyMeter::Concurrent(_) | AnyMeter::Breaker(_) => false,
+#[inline]
+pub fn holds(record: &Record<Any>) -> bool {
+    let has_brief_books = match &record.books[..] {
+        [
+            Book {
+                meter,
+                tenure: None,
+                ..
+            },
+        ] => match meter {
+            AnyMeter::Fixed(window) => fixed::bytes::is_brief(window),
+            AnyMeter::Sliding(_) => true,
+            AnyMeter::Bucket(bucket) => {
+                bucket.drag.is_none() && bucket.is_unclaimed == record.scale.is_some()
             }
+            AnyMeter::Concurrent(_) | AnyMeter::Breaker(_) => false,
+        },
+        _ => false,
     };
-    let has_brief_books = record.books.iter().nth(1).is_none() && record.books.iter().all(is_brief);
-    (has_brief_books || record.books.in_use().next().is_none())
-        && record.penalty
-            == Penalty {
-                ban: record.penalty.ban,
-                ..Penalty::default()
-            }
+    (has_brief_books || record.books_in_use().next().is_none())
+        && record.penalty.strikes.is_none()
+        && !record.penalty.is_by_override
         && record.shadow_penalty == Penalty::default()
-        && settings::overrides(record).nth(1).is_none()
+        && (record.permanent_override.is_none() || record.timed_override.is_none())
 }
 
 #[inline(always)]
-pub fn write<const B: usize>(
-    record: &Record<B>,
+pub fn write<'a, S: Shape<'a>>(
+    record: &Record<'a, S>,
     stored: &[u8],
     now: Now,
     out: &mut Output,
 ) -> Encoded {
-    let book = record.books.in_use().next();
-    let meter = book.map(|book| &book.meter);
-    let algorithm = meter.map_or(NO_BOOKS, super::sections::tag_of);
+    let (mut algorithm, mut is_by_override) = (NO_BOOKS, false);
+    if let [book, ..] = &record.books[..]
+        && !book.meter.is_blank()
+    {
+        (algorithm, is_by_override) = (frame::tag_of(book.meter.kind()), book.is_by_override);
+    }
     // A log keeps room for a ban, so that starting or ending one does not move its slots.
     let has_ban = record.penalty.ban.is_some() || algorithm == tag::SLIDING;
     let contents = algorithm
-        | flag(IS_BY_OVERRIDE, book.is_some_and(|book| book.is_by_override))
+        | flag(IS_BY_OVERRIDE, is_by_override)
         | flag(HAS_BAN, has_ban)
         | flag(HAS_OVERRIDE, record.override_words().is_some())
         | flag(HAS_SCALE, record.scale.is_some());
@@ -159,7 +212,7 @@ pub fn write<const B: usize>(
             .span(record.penalty.ban.unwrap_or_default())
             .append_to(&mut out.bytes);
     }
-    if B > PLAIN {
+    if !S::IS_PLAIN {
         settings::overrides(record)
             .for_each(|words| settings::write_override(words, &mut out.bytes));
         record
@@ -167,14 +220,16 @@ pub fn write<const B: usize>(
             .into_iter()
             .for_each(|scale| settings::write_scale(scale, &mut out.bytes));
     }
-    match meter {
-        Some(AnyMeter::Fixed(window)) => fixed::bytes::write_brief(window, &mut out.bytes),
-        Some(AnyMeter::Bucket(bucket)) => bucket::bytes::write_brief(bucket, &mut out.bytes),
-        Some(AnyMeter::Sliding(log)) => {
-            let array = sliding::bytes::write_brief(log, Room::ALONE, now, out);
-            return Encoded::finish(start, &[array], stored, out);
+    if algorithm != NO_BOOKS {
+        match record.books[0].meter.view() {
+            View::Fixed(window) => fixed::bytes::write_brief(window, &mut out.bytes),
+            View::Bucket(bucket) => bucket::bytes::write_brief(bucket, &mut out.bytes),
+            View::Sliding(log) => {
+                let array = sliding::bytes::write_brief(log, Room::ALONE, now, out);
+                return Encoded::finish(start, &[array], stored, out);
+            }
+            View::Concurrent | View::Breaker(_) => unreachable!("format 1 does not hold them"),
         }
-        _ => {}
     }
     Encoded::finish(start, &[], stored, out)
 }

@@ -2,19 +2,20 @@
 
 use crate::algorithms::bucket::Bucket;
 use crate::algorithms::{Algorithm, AnyMeter};
-use crate::policy::{ALL, Book, Record};
+use crate::policy::{Any, Book, Record};
 use crate::rule::Part;
 use crate::units::{Millis, Moment, Now};
 
 /// redis-cell stores the time at which its bucket is full again, in decimal nanoseconds, and lets
 /// the key expire then. A number far from the key's deadline is somebody's counter or id.
 #[cold]
-pub fn redis_cell_record<'a>(
+pub fn decode_redis_cell(
     value: &[u8],
     deadline: Moment,
     part: &Part,
     now: Now,
-) -> Option<Record<'a, ALL>> {
+    record: &mut Record<Any>,
+) -> Option<()> {
     let Algorithm::Bucket(flow) = &part.algorithm else {
         return None;
     };
@@ -24,8 +25,7 @@ pub fn redis_cell_record<'a>(
         return None;
     }
     let (bucket, brought_forward) = Bucket::full_at(full_us, part.limit, flow, now);
-    let mut record = Record::new();
-    record.books.places[0] = Some(Book::new(AnyMeter::Bucket(bucket)));
+    record.books.push(Book::new(AnyMeter::Bucket(bucket)));
     record.is_changed = brought_forward;
-    Some(record)
+    Some(())
 }

@@ -1,5 +1,6 @@
 //! What every value starts with, and the tagged sections of format 2.
 
+use crate::algorithms::Kind;
 use crate::bytes::{Array, Edit, Fields, MAGIC, Output, Reader};
 
 /// Format 1 holds one pace's books, a ban, an override and a scale. Format 2 holds anything.
@@ -68,12 +69,13 @@ fn is_signed_patch(value: &[u8]) -> bool {
 }
 
 #[inline(always)]
+pub fn first_word(version: u8) -> u64 {
+    u32::from_le_bytes([MAGIC[0], MAGIC[1], MAGIC[2], version]).into()
+}
+
+#[inline(always)]
 pub fn start(version: u8) -> Fields {
-    Fields::new()
-        .byte(MAGIC[0])
-        .byte(MAGIC[1])
-        .byte(MAGIC[2])
-        .byte(version)
+    Fields::new().uint(4, first_word(version))
 }
 
 /// The sections of a value, as tags and bodies.
@@ -144,5 +146,18 @@ impl Encoded {
             edit: out.finish(start, arrays, stored),
             head_len,
         }
+    }
+}
+
+#[inline(always)]
+pub fn tag_of(kind: Kind) -> u8 {
+    match kind {
+        Kind::Fixed => tag::FIXED,
+        Kind::Sliding => tag::SLIDING,
+        Kind::Token => tag::TOKEN,
+        Kind::Leaky => tag::LEAKY,
+        Kind::Concurrent => tag::CONCURRENT,
+        Kind::Breaker => tag::BREAKER,
+        Kind::Unlimited => tag::END,
     }
 }

@@ -12,6 +12,7 @@ mod settings;
 pub mod ticket;
 
 pub use crate::bytes::SHORT_LEN;
-pub use cell::redis_cell_record;
+pub use brief::{Brief, decode_plain};
+pub use cell::decode_redis_cell;
 pub use frame::{Encoded, MAX_LEN, MIN_LEN, Unreadable};
-pub use record::{decode, decode_plain, encode, encode_plain};
+pub use record::{Stored, decode};

@@ -2,31 +2,40 @@
 
 use super::frame::{self, BRIEF, Encoded, Unreadable};
 use super::{brief, sections};
+use crate::algorithms::Viewed;
 use crate::bytes::Output;
-use crate::policy::{ALL, PLAIN, Record};
+use crate::policy::{Any, Plain, Record, Shape};
 use crate::units::Now;
 
-/// The record as of `now`, if it is a plain one.
-#[inline(always)]
-pub fn decode_plain(value: &[u8], now: Now) -> Option<Record<'_, PLAIN>> {
-    let (BRIEF, bytes) = frame::open(value).ok()? else {
-        return None;
-    };
-    if !brief::is_plain(bytes) {
-        return None;
-    }
-    let mut record = Record::new();
-    brief::read(bytes, now, &mut record).ok()?;
-    record.advance(now);
-    Some(record)
+/// A shape of record that can be stored.
+pub trait Stored<'a>: Shape<'a> + Sized {
+    /// `stored` is the value that the record came from.
+    fn encode(record: &Record<'a, Self>, stored: &[u8], now: Now, out: &mut Output) -> Encoded;
 }
 
-/// Fills in an empty `record`, as of `now`. Returning one would copy 2.5 kB.
-#[inline(never)]
+impl<'a, M: Viewed<'a>> Stored<'a> for Plain<M> {
+    #[inline(always)]
+    fn encode(record: &Record<'a, Self>, stored: &[u8], now: Now, out: &mut Output) -> Encoded {
+        brief::write(record, stored, now, out)
+    }
+}
+
+impl<'a> Stored<'a> for Any {
+    #[inline(never)]
+    fn encode(record: &Record<'a, Self>, stored: &[u8], now: Now, out: &mut Output) -> Encoded {
+        if brief::holds(record) {
+            brief::write(record, stored, now, out)
+        } else {
+            sections::write(record, stored, now, out)
+        }
+    }
+}
+
+/// Fills in an empty `record`, as of `now`.
 pub fn decode<'a>(
     value: &'a [u8],
     now: Now,
-    record: &mut Record<'a, ALL>,
+    record: &mut Record<'a, Any>,
 ) -> Result<(), Unreadable> {
     match frame::open(value)? {
         (BRIEF, bytes) => brief::read(bytes, now, record)?,
@@ -34,19 +43,4 @@ pub fn decode<'a>(
     }
     record.advance(now);
     Ok(())
-}
-
-/// `stored` is the value that the record came from.
-#[inline(always)]
-pub fn encode_plain(record: &Record<PLAIN>, stored: &[u8], now: Now, out: &mut Output) -> Encoded {
-    brief::write(record, stored, now, out)
-}
-
-#[inline(never)]
-pub fn encode(record: &Record<ALL>, stored: &[u8], now: Now, out: &mut Output) -> Encoded {
-    if brief::holds(record) {
-        brief::write(record, stored, now, out)
-    } else {
-        sections::write(record, stored, now, out)
-    }
 }

@@ -6,9 +6,11 @@ use super::frame::{self, Encoded, MAX_LEN, SECTIONED, Unreadable, section, tag};
 use super::settings;
 use crate::algorithms::bucket::Style;
 use crate::algorithms::sliding::bytes::Room;
-use crate::algorithms::{AnyMeter, Kind, Meter, breaker, bucket, concurrent, fixed, sliding};
+use crate::algorithms::{
+    AnyMeter, Kind, Meter, Viewed, breaker, bucket, concurrent, fixed, sliding,
+};
 use crate::bytes::{Array, Fields, Output, Reader, flag};
-use crate::policy::{ALL, Book, Penalty, Record, Tenure};
+use crate::policy::{Any, Book, MAX_BOOKS, Penalty, Record, Tenure};
 use crate::units::Now;
 
 const IS_BY_OVERRIDE: u8 = 0x01;
@@ -16,32 +18,14 @@ const IS_REHEARSAL: u8 = 0x02;
 const IS_HEIR: u8 = 0x04;
 const HAS_TENURE: u8 = 0x08;
 
-type Arrays<'a> = ArrayVec<Array<'a>, ALL>;
+type Arrays<'a> = ArrayVec<Array<'a>, MAX_BOOKS>;
 
-#[inline(always)]
-pub fn tag_of(meter: &AnyMeter) -> u8 {
-    tag_of_kind(meter.kind())
-}
-
-#[inline(always)]
-pub fn tag_of_kind(kind: Kind) -> u8 {
-    match kind {
-        Kind::Fixed => tag::FIXED,
-        Kind::Sliding => tag::SLIDING,
-        Kind::Token => tag::TOKEN,
-        Kind::Leaky => tag::LEAKY,
-        Kind::Concurrent => tag::CONCURRENT,
-        Kind::Breaker => tag::BREAKER,
-        Kind::Unlimited => tag::END,
-    }
-}
-
-pub fn read<'a>(bytes: &'a [u8], record: &mut Record<'a, ALL>) -> Result<(), Unreadable> {
+pub fn read<'a>(bytes: &'a [u8], record: &mut Record<'a, Any>) -> Result<(), Unreadable> {
     let (sections, mut arrays) = frame::split(bytes)?;
-    let (mut places, mut has_leases) = (0..ALL, false);
+    let mut has_leases = false;
     for (tag, mut body) in sections {
         let read = match tag {
-            tag::LAST_CALL => body.moment().map(|moment| record.books.last_call = moment),
+            tag::LAST_CALL => body.moment().map(|moment| record.last_call = moment),
             tag::PENALTY => {
                 settings::read_penalty(&mut body).map(|penalty| record.penalty = penalty)
             }
@@ -52,9 +36,8 @@ pub fn read<'a>(bytes: &'a [u8], record: &mut Record<'a, ALL>) -> Result<(), Unr
             tag::SCALE => settings::read_scale(&mut body).map(|scale| record.scale = Some(scale)),
             tag::TICKET | tag::RECEIPT => return Err(Unreadable::Foreign("ticket")),
             tag::CONCURRENT if std::mem::replace(&mut has_leases, true) => None,
-            _ => places.next().and_then(|place| {
-                read_book(tag, &mut body, &mut arrays, &mut record.books.places[place])
-            }),
+            _ if record.books.is_full() => None,
+            _ => read_book(tag, &mut body, &mut arrays, record),
         };
         match read {
             None if arrays.ran_out => return Err(Unreadable::Stray),
@@ -71,13 +54,12 @@ pub fn read<'a>(bytes: &'a [u8], record: &mut Record<'a, ALL>) -> Result<(), Unr
     }
 }
 
-/// Filling in the place spares each book two copies.
 #[inline(always)]
 fn read_book<'a>(
     tag: u8,
     body: &mut Reader<'a>,
     arrays: &mut Reader<'a>,
-    place: &mut Option<Book<'a>>,
+    record: &mut Record<'a, Any>,
 ) -> Option<()> {
     let flags = body.byte()?;
     let tenure = match flags & HAS_TENURE {
@@ -87,8 +69,8 @@ fn read_book<'a>(
             age: body.byte()?,
         }),
     };
-    let book = |meter| {
-        Some(Book {
+    let mut add = |meter| {
+        record.books.push(Book {
             meter,
             tenure,
             is_by_override: flags & IS_BY_OVERRIDE != 0,
@@ -97,23 +79,21 @@ fn read_book<'a>(
         })
     };
     match tag {
-        tag::FIXED => *place = book(AnyMeter::Fixed(fixed::bytes::read(body)?)),
-        tag::SLIDING => *place = book(AnyMeter::Sliding(sliding::bytes::read(body, arrays)?)),
-        tag::TOKEN => *place = book(AnyMeter::Bucket(bucket::bytes::read(Style::Token, body)?)),
-        tag::LEAKY => *place = book(AnyMeter::Bucket(bucket::bytes::read(Style::Leaky, body)?)),
-        tag::CONCURRENT => {
-            *place = book(AnyMeter::Concurrent(Box::new(concurrent::bytes::read(
-                body, arrays,
-            )?)))
-        }
-        tag::BREAKER => *place = book(AnyMeter::Breaker(Box::new(breaker::bytes::read(body)?))),
+        tag::FIXED => add(AnyMeter::Fixed(fixed::bytes::read(body)?)),
+        tag::SLIDING => add(AnyMeter::Sliding(sliding::bytes::read(body, arrays)?)),
+        tag::TOKEN => add(AnyMeter::Bucket(bucket::bytes::read(Style::Token, body)?)),
+        tag::LEAKY => add(AnyMeter::Bucket(bucket::bytes::read(Style::Leaky, body)?)),
+        tag::CONCURRENT => add(AnyMeter::Concurrent(Box::new(concurrent::bytes::read(
+            body, arrays,
+        )?))),
+        tag::BREAKER => add(AnyMeter::Breaker(Box::new(breaker::bytes::read(body)?))),
         _ => return None,
     }
     Some(())
 }
 
-pub fn write(record: &Record<ALL>, stored: &[u8], now: Now, out: &mut Output) -> Encoded {
-    let is_log = |book: &&Book| book.meter.kind() == Kind::Sliding;
+pub fn write(record: &Record<Any>, stored: &[u8], now: Now, out: &mut Output) -> Encoded {
+    let is_log = |book: &&Book<AnyMeter>| book.meter.kind() == Kind::Sliding;
     let with_arrays = record
         .books
         .iter()
@@ -132,14 +112,14 @@ pub fn write(record: &Record<ALL>, stored: &[u8], now: Now, out: &mut Output) ->
         }
         // The logs share what the rest leaves, and one that is too long for its share gets coarser.
         assert!(room.max_len == usize::MAX, "the logs keep to their shares");
-        room.max_len = (MAX_LEN - (len - logs_len)) / record.books.in_use().filter(is_log).count();
+        room.max_len = (MAX_LEN - (len - logs_len)) / record.books_in_use().filter(is_log).count();
         out.abandon(start);
     }
 }
 
 /// Returns the length of the logs' arrays.
 fn write_head<'a>(
-    record: &Record<'a, ALL>,
+    record: &Record<'a, Any>,
     room: Room,
     now: Now,
     out: &mut Output,
@@ -148,7 +128,7 @@ fn write_head<'a>(
     let head = &mut out.bytes;
     frame::start(SECTIONED).append_to(head);
     section(tag::LAST_CALL, head, |out| {
-        Fields::new().moment(record.books.last_call).append_to(out)
+        Fields::new().moment(record.last_call).append_to(out)
     });
     for (tag, penalty) in [
         (tag::PENALTY, &record.penalty),
@@ -168,7 +148,7 @@ fn write_head<'a>(
     }
     let mut logs_len = 0;
     for book in record.books.iter() {
-        let body = frame::start_section(tag_of(&book.meter), &mut out.bytes);
+        let body = frame::start_section(frame::tag_of(book.meter.kind()), &mut out.bytes);
         write_standing(book, &mut out.bytes);
         match &book.meter {
             AnyMeter::Fixed(window) => fixed::bytes::write(window, &mut out.bytes),
@@ -191,7 +171,7 @@ fn write_head<'a>(
 }
 
 #[inline]
-fn write_standing(book: &Book, out: &mut Vec<u8>) {
+fn write_standing(book: &Book<AnyMeter>, out: &mut Vec<u8>) {
     out.push(
         flag(IS_BY_OVERRIDE, book.is_by_override)
             | flag(IS_REHEARSAL, book.is_rehearsal)

@@ -1,7 +1,7 @@
 //! The bytes of overrides, scales and penalties.
 
 use crate::bytes::{Fields, Reader, flag};
-use crate::policy::{Penalty, Record, Scale, Strikes, TimedOverride};
+use crate::policy::{Any, Penalty, Record, Scale, Shape, Strikes, TimedOverride};
 use crate::rule::MAX_RULE_LEN;
 use crate::units::{Millis, Span};
 
@@ -14,10 +14,7 @@ pub fn read_optional_timer(reader: &mut Reader) -> Option<Option<Span>> {
         .map(|span| (span != Span::default()).then_some(span))
 }
 
-pub fn read_override<'a, const B: usize>(
-    reader: &mut Reader<'a>,
-    record: &mut Record<'a, B>,
-) -> Option<()> {
+pub fn read_override<'a>(reader: &mut Reader<'a>, record: &mut Record<'a, Any>) -> Option<()> {
     let span = read_optional_timer(reader)?;
     let len = reader.uint(2).filter(|&len| len <= MAX_RULE_LEN as u64)?;
     let words = reader.bytes(len as usize)?;
@@ -29,8 +26,8 @@ pub fn read_override<'a, const B: usize>(
 }
 
 /// Each override with its span, which is blank for the permanent one.
-pub fn overrides<'a, const B: usize>(
-    record: &Record<'a, B>,
+pub fn overrides<'a, S: Shape<'a>>(
+    record: &Record<'a, S>,
 ) -> impl Iterator<Item = (&'a [u8], Span)> {
     let permanent = record
         .permanent_override

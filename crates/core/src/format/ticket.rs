@@ -3,12 +3,11 @@
 use smallvec::SmallVec;
 
 use super::frame::{self, BRIEF, Encoded, SECTIONED, Unreadable, section, tag};
-use super::sections::tag_of_kind;
 use crate::algorithms::Kind;
 use crate::algorithms::breaker::Pass;
 use crate::algorithms::concurrent::Lease;
 use crate::bytes::{Fields, Output, Reader, flag};
-use crate::policy::{Receipt, Stub, Ticket};
+use crate::policy::{MAX_BOOKS, Receipt, Stub, Ticket};
 use crate::units::MAX_COUNT;
 
 const UNITS: usize = 7;
@@ -50,7 +49,7 @@ fn read_receipt(body: &mut Reader) -> Option<Receipt> {
         let (kind, id) = (
             Kind::ALL
                 .into_iter()
-                .find(|&kind| tag_of_kind(kind) == code)?,
+                .find(|&kind| frame::tag_of(kind) == code)?,
             body.uint(8)?,
         );
         stubs.push(match kind {
@@ -70,7 +69,7 @@ fn read_receipt(body: &mut Reader) -> Option<Receipt> {
             },
         });
     }
-    (stubs.len() <= crate::policy::ALL).then_some(Receipt {
+    (stubs.len() <= MAX_BOOKS).then_some(Receipt {
         key,
         units,
         is_named: flags & IS_NAMED != 0,
@@ -103,7 +102,7 @@ fn write_receipt(receipt: &Receipt, out: &mut Vec<u8>) {
         .byte(flag(IS_NAMED, receipt.is_named) | flag(IS_SHADOW, receipt.is_shadow))
         .append_to(out);
     for &stub in &receipt.stubs {
-        let start = |kind, id| Fields::new().byte(tag_of_kind(kind)).uint(8, id);
+        let start = |kind, id| Fields::new().byte(frame::tag_of(kind)).uint(8, id);
         match stub {
             Stub::Units { kind, mark } => start(kind, mark).byte(0).append_to(out),
             Stub::Parts { kind, mark, parts } => {

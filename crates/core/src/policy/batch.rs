@@ -1,22 +1,21 @@
 //! Several limits on one call, all or nothing. A single limit is a batch of one.
 
 use super::account::Account;
-use super::books::PLAIN;
+use super::shape::Shape;
 use crate::units::Millis;
 
 /// Takes each account's units if every enforced limit allows it, and returns whether it did.
 /// A peek leaves denials without consequence.
 #[inline(always)]
-pub fn take<const B: usize>(accounts: &mut [Account<B>], is_peek: bool) -> bool {
-    let mut delay = Millis::ZERO;
-    let has_company = B > PLAIN || accounts.len() > 1;
+pub fn take<'a, S: Shape<'a>>(accounts: &mut [Account<'a, S>], is_peek: bool) -> bool {
+    let (mut delay, mut admitted) = (Millis::ZERO, true);
+    let has_company = !S::IS_PLAIN || accounts.len() > 1;
     for account in accounts.iter_mut() {
-        account.judge();
+        let own_delay = account.judge();
         if has_company {
-            delay = delay.max(account.delay());
+            delay = delay.max(own_delay);
         }
     }
-    let mut admitted = true;
     for account in accounts.iter_mut() {
         if delay > Millis::ZERO {
             account.hold_up(delay);
@@ -24,7 +23,7 @@ pub fn take<const B: usize>(accounts: &mut [Account<B>], is_peek: bool) -> bool 
         admitted &= account.admits();
     }
     for account in accounts {
-        if !is_peek && account.seats().any(|seat| seat.denial.is_some()) {
+        if !is_peek {
             account.note_denials();
         }
         if admitted {
@@ -35,7 +34,8 @@ pub fn take<const B: usize>(accounts: &mut [Account<B>], is_peek: bool) -> bool 
 }
 
 /// Takes as many of the account's units as fit. Returns how many the caller may use.
-pub fn take_up_to<const B: usize>(account: &mut Account<B>) -> u64 {
+#[inline(always)]
+pub fn take_up_to<'a, S: Shape<'a>>(account: &mut Account<'a, S>) -> u64 {
     let most = account.units;
     let fitting = account.room().min(most);
     // With nothing granted, the wait is the wait for one unit.

@@ -1,11 +1,11 @@
 //! One pace's books in a key: a meter, and how long it stays open.
 
-use crate::algorithms::{AnyMeter, Meter};
+use crate::algorithms::Viewed;
 use crate::units::{Millis, Moment, Now, Span};
 
 #[derive(Clone, Debug)]
-pub struct Book<'a> {
-    pub meter: AnyMeter<'a>,
+pub struct Book<M> {
+    pub meter: M,
     /// `None` while it is among the books used last.
     pub tenure: Option<Tenure>,
     /// Its last call was under an override, so it does not keep another algorithm out.
@@ -24,9 +24,9 @@ pub struct Tenure {
     pub age: u8,
 }
 
-impl<'a> Book<'a> {
+impl<'a, M: Viewed<'a>> Book<M> {
     #[inline(always)]
-    pub fn new(meter: AnyMeter<'a>) -> Self {
+    pub fn new(meter: M) -> Self {
         Self {
             meter,
             tenure: None,
@@ -46,12 +46,14 @@ impl<'a> Book<'a> {
                 self.meter.clear();
             }
         }
-        self.is_heir = self.is_heir && !self.meter.is_blank();
+        if self.is_heir && self.meter.is_blank() {
+            self.is_heir = false;
+        }
         stepped
     }
 
     /// A closed book counts nothing more. It stays for a while to say that its pace is not new.
-    #[inline]
+    #[inline(always)]
     pub fn is_closed(&self, now: Now) -> bool {
         match self.tenure {
             Some(_) if self.meter.kind().needs_ticket() => self.meter.is_blank(),

@@ -52,30 +52,18 @@ impl Decision {
         is_shadow: false,
     };
 
-    /// The one that decides and its position, with the longest wait of those that agree with it.
-    /// A tie goes to the first.
-    #[inline(always)]
-    pub(crate) fn deciding(decisions: impl Iterator<Item = Self>) -> Option<(Self, usize)> {
-        let mut best: Option<(Self, usize)> = None;
-        for (position, next) in decisions.enumerate() {
-            let Some((so_far, at)) = best else {
-                best = Some((next, position));
-                continue;
-            };
-            let (mut joint, at) = if next.outranks(&so_far) {
-                (next, position)
-            } else {
-                (so_far, at)
-            };
-            if !joint.outcome.denied {
-                joint.answer.wait_ms = so_far.answer.wait_ms.max(next.answer.wait_ms);
-            }
-            joint.outcome.shadow_denied =
-                so_far.outcome.shadow_denied || next.outcome.shadow_denied;
-            joint.outcome.started_ban = so_far.outcome.started_ban || next.outcome.started_ban;
-            best = Some((joint, at));
+    /// The one that decides for both, with the longer wait if they admit, and whether that is
+    /// `next`. A tie goes to the first.
+    #[inline]
+    pub(crate) fn join(self, next: Self) -> (Self, bool) {
+        let is_next = next.outranks(&self);
+        let mut joint = if is_next { next } else { self };
+        if !joint.outcome.denied {
+            joint.answer.wait_ms = self.answer.wait_ms.max(next.answer.wait_ms);
         }
-        best
+        joint.outcome.shadow_denied = self.outcome.shadow_denied || next.outcome.shadow_denied;
+        joint.outcome.started_ban = self.outcome.started_ban || next.outcome.started_ban;
+        (joint, is_next)
     }
 
     /// An enforced limit before a shadow and a denial before an admission. Then of two denials the

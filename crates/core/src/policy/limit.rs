@@ -4,6 +4,7 @@ use super::scale::RuleScale;
 use crate::algorithms::Kind;
 use crate::grammar::Invalid;
 use crate::rule::Part;
+use crate::units::Now;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limit<'a> {
@@ -46,4 +47,16 @@ pub enum Fault {
     /// The keys are not those that the ticket began with.
     OtherKeys,
     UnknownRule,
+}
+
+impl<'a> Limit<'a> {
+    /// Its only part, if that needs no more than a plain record.
+    #[inline(always)]
+    pub(crate) fn plain_part(&self, now: Now) -> Option<&'a Part> {
+        let is_scaled = self.scale.is_some_and(|scale| !scale.span.is_over(now));
+        match self.parts {
+            [part] if part.is_plain && !is_scaled => Some(part),
+            _ => None,
+        }
+    }
 }

@@ -18,6 +18,13 @@ pub struct Strikes {
     pub span: Span,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct Sentence {
+    length: Millis,
+    /// For a ban that grows: the strikes after it, and how long after its end they are forgiven.
+    strike: Option<(u8, Millis)>,
+}
+
 impl Penalty {
     /// Returns whether times were moved to follow a clock that stepped back.
     #[inline(always)]
@@ -31,7 +38,9 @@ impl Penalty {
         }
         if let Some(strikes) = &mut self.strikes {
             stepped |= strikes.span.follow_clock(now);
-            self.strikes.take_if(|strikes| strikes.span.is_over(now));
+            if strikes.span.is_over(now) {
+                self.strikes = None;
+            }
         }
         stepped
     }
@@ -59,19 +68,31 @@ impl Penalty {
         self.strikes.map_or(0, |strikes| strikes.count)
     }
 
-    /// What this becomes with the next ban. `override_left` is what is left of a timed override.
-    #[inline]
-    pub fn after_offence(self, bans: &Bans, override_left: Option<Millis>, now: Now) -> Self {
-        let step = bans.steps[usize::from(self.strike_count()).min(bans.steps.len() - 1)];
-        let length = step.min(override_left.unwrap_or(step));
-        let strikes = (bans.steps.len() > 1).then(|| Strikes {
-            count: self.strike_count().saturating_add(1),
-            span: Span::starting(now, length + bans.forgive),
-        });
-        Self {
-            ban: Some(Span::starting(now, length)),
-            is_by_override: override_left.is_some(),
-            strikes: strikes.or(self.strikes),
+    /// The next ban under a rule.
+    #[inline(always)]
+    pub fn sentence(&self, bans: &Bans) -> Sentence {
+        let strikes = self.strike_count();
+        Sentence {
+            length: bans.steps[usize::from(strikes).min(bans.steps.len() - 1)],
+            strike: (bans.steps.len() > 1).then_some((strikes.saturating_add(1), bans.forgive)),
+        }
+    }
+
+    /// Of two bans that one call starts, the longer stands. `override_left` is what is left of a
+    /// timed override.
+    #[inline(always)]
+    pub fn impose(&mut self, sentence: Sentence, override_left: Option<Millis>, now: Now) {
+        let length = sentence
+            .length
+            .min(override_left.unwrap_or(Millis::NEVER))
+            .max(self.ban_left(now));
+        self.ban = Some(Span::starting(now, length));
+        self.is_by_override = override_left.is_some();
+        if let Some((count, forgive)) = sentence.strike {
+            self.strikes = Some(Strikes {
+                count,
+                span: Span::starting(now, length + forgive),
+            });
         }
     }
 }

@@ -4,31 +4,30 @@ use smallvec::SmallVec;
 
 use super::account::Account;
 use super::book::Book;
-use super::books::ALL;
 use super::limit::Fault;
 use super::record::Record;
+use super::shape::{Any, Shape};
 use super::ticket::{Ending, Receipt, Stub};
 use crate::algorithms::concurrent::{Lease, Leases};
-use crate::algorithms::{AnyMeter, Meter};
+use crate::algorithms::{AnyMeter, Meter, ViewMut, Viewed};
 use crate::units::{Millis, Moment, Now};
 
-impl<const B: usize> Account<'_, B> {
+impl<'a, S: Shape<'a>> Account<'a, S> {
     /// Takes the leases and passes of an admitted call, and lists all that its books gave.
     pub fn issue(&mut self, length: Millis) -> Result<SmallVec<[Stub; 2]>, Fault> {
         let mut stubs = SmallVec::new();
         let seats = &self.seats;
-        for (place, book) in self.record.books.places.iter_mut().enumerate() {
-            let Some(book) = book else { continue };
+        for (place, book) in self.record.books.iter_mut().enumerate() {
             let is_own = seats
                 .iter()
-                .flatten()
                 .any(|seat| seat.place == Some(place) && seat.denial.is_none());
-            match &mut book.meter {
-                AnyMeter::Concurrent(leases) if is_own && self.units > 0 => {
+            let kind = book.meter.kind();
+            match book.meter.view_mut() {
+                ViewMut::Concurrent(leases) if is_own && self.units > 0 => {
                     stubs.push(Stub::Lease(hold(leases, self.units, length)?));
                     self.record.is_changed = true;
                 }
-                AnyMeter::Breaker(breaker) if is_own => {
+                ViewMut::Breaker(breaker) if is_own => {
                     let (pass, changed) = breaker.let_through(length);
                     // Two breakers that share a generation would both hear of each pass.
                     if !stubs.contains(&Stub::Pass(pass)) {
@@ -36,18 +35,18 @@ impl<const B: usize> Account<'_, B> {
                     }
                     self.record.is_changed |= changed;
                 }
-                AnyMeter::Bucket(bucket) if !is_own && self.charged & 1 << place != 0 => {
+                ViewMut::Bucket(bucket) if !is_own && self.charged.has(place) => {
                     let parts = bucket.guests.map_or(0, |guests| guests.added);
                     stubs.push(Stub::Parts {
-                        kind: bucket.style.into(),
+                        kind,
                         mark: bucket.mark(),
                         parts,
                     });
                 }
-                meter if self.charged & 1 << place != 0 && !meter.kind().needs_ticket() => {
+                _ if self.charged.has(place) && !kind.needs_ticket() => {
                     stubs.push(Stub::Units {
-                        kind: meter.kind(),
-                        mark: meter.mark(),
+                        kind,
+                        mark: book.meter.mark(),
                     });
                 }
                 _ => {}
@@ -57,7 +56,7 @@ impl<const B: usize> Account<'_, B> {
     }
 }
 
-impl Account<'_, ALL> {
+impl Account<'_, Any> {
     /// Frees the receipt's leases, reports to its breakers, and settles the account's units, which
     /// are the true cost, against those that were taken.
     pub fn settle(&mut self, receipt: &Receipt, ending: Ending, began: Moment, unique: u64) {
@@ -92,7 +91,7 @@ impl Account<'_, ALL> {
     }
 }
 
-impl Record<'_, ALL> {
+impl Record<'_, Any> {
     /// Makes the receipt's leases and passes last for `length` from now.
     pub fn renew(&mut self, receipt: &mut Receipt, length: Millis) -> Result<(), Fault> {
         for stub in &mut receipt.stubs {
@@ -127,7 +126,13 @@ fn hold(leases: &mut Leases, units: u64, length: Millis) -> Result<Lease, Fault>
 
 /// Returns to a book what it gave beyond the true cost. One that was opened since may have
 /// inherited the units from a book that did.
-fn give_back(book: &mut Book, receipt: &Receipt, cost: u64, taken: Moment, now: Now) -> u64 {
+fn give_back(
+    book: &mut Book<AnyMeter>,
+    receipt: &Receipt,
+    cost: u64,
+    taken: Moment,
+    now: Now,
+) -> u64 {
     let unused = receipt.units.saturating_sub(cost);
     if unused == 0 {
         return 0;

@@ -1,10 +1,13 @@
 //! Everything that one key holds, and what an operator can do to it.
 
-use super::books::{Books, PLAIN};
+use arrayvec::ArrayVec;
+
+use super::book::Book;
 use super::penalty::Penalty;
 use super::scale::{Report, Scale};
-use crate::algorithms::{AnyMeter, Meter};
-use crate::units::{Millis, Now, Span};
+use super::shape::{Any, One, Plain, Shape};
+use crate::algorithms::{AnyMeter, Meter, Viewed};
+use crate::units::{Millis, Moment, Now, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TimedOverride<'a> {
@@ -12,9 +15,10 @@ pub struct TimedOverride<'a> {
     pub span: Span,
 }
 
-#[derive(Debug)]
-pub struct Record<'a, const B: usize> {
-    pub books: Books<'a, B>,
+pub struct Record<'a, S: Shape<'a>> {
+    pub books: S::Few<Book<S::Meter>>,
+    /// When the books without a tenure were last written to.
+    pub last_call: Moment,
     pub penalty: Penalty,
     /// What shadow rules would have imposed. Only they see it.
     pub shadow_penalty: Penalty,
@@ -33,12 +37,23 @@ pub enum Lifetime {
     Forever,
 }
 
-impl<'a, const B: usize> Record<'a, B> {
+impl<'a, M: Viewed<'a>> Record<'a, Plain<M>> {
     #[inline(always)]
-    pub fn new() -> Self {
+    pub fn plain(meter: M, ban: Option<Span>) -> Self {
+        Self::with(One(Book::new(meter)), ban)
+    }
+}
+
+impl<'a, S: Shape<'a>> Record<'a, S> {
+    #[inline(always)]
+    fn with(books: S::Few<Book<S::Meter>>, ban: Option<Span>) -> Self {
         Self {
-            books: Books::new(),
-            penalty: Penalty::default(),
+            books,
+            last_call: Moment(0),
+            penalty: Penalty {
+                ban,
+                ..Penalty::default()
+            },
             shadow_penalty: Penalty::default(),
             permanent_override: None,
             timed_override: None,
@@ -47,34 +62,23 @@ impl<'a, const B: usize> Record<'a, B> {
         }
     }
 
-    /// Lets time pass, dropping whatever has run out. Times that follow a clock that stepped back
-    /// are a change: unless that is stored, waits would not run out until the clock caught up.
+    /// Lets time pass for the books and the ban. Times that follow a clock that stepped back are a
+    /// change: unless that is stored, waits would not run out until the clock caught up.
     #[inline(always)]
-    pub fn advance(&mut self, now: Now) {
-        let mut changed = self.penalty.advance(now);
+    pub fn advance_books(&mut self, now: Now) {
+        self.is_changed |= self.penalty.advance(now);
         for book in self.books.iter_mut() {
-            changed |= book.advance(now);
+            self.is_changed |= book.advance(now);
         }
-        if B > PLAIN {
-            changed |= self.shadow_penalty.advance(now);
-            if let Some(timed) = &mut self.timed_override {
-                changed |= timed.span.follow_clock(now);
-                if timed.span.is_over(now) {
-                    self.end_timed_override();
-                }
-            }
-            if let Some(scale) = &mut self.scale {
-                changed |= scale.follow_clock(now);
-                self.scale.take_if(|scale| scale.span.is_over(now));
-            }
-            // With a permanent override no TTL will free a log that has expired.
-            changed |= self.permanent_override.is_some()
-                && self.books.iter().any(|book| {
-                    matches!(&book.meter, AnyMeter::Sliding(log) if log.is_blank() && log.slots.capacity() > 0)
-                });
+    }
+
+    #[inline(always)]
+    pub fn penalty_mut(&mut self, is_shadow: bool) -> &mut Penalty {
+        if !S::IS_PLAIN && is_shadow {
+            &mut self.shadow_penalty
+        } else {
+            &mut self.penalty
         }
-        self.books.prune(now);
-        self.is_changed |= changed;
     }
 
     /// The words of the override that is in force.
@@ -99,8 +103,11 @@ impl<'a, const B: usize> Record<'a, B> {
     /// How long the key has anything to remember.
     #[inline(always)]
     pub fn lifetime(&self, now: Now) -> Lifetime {
-        let mut longest = self.books.lifetime(now).max(self.penalty.lifetime(now));
-        if B > PLAIN {
+        let mut longest = self.penalty.lifetime(now);
+        for book in self.books.iter() {
+            longest = longest.max(book.lifetime(now));
+        }
+        if !S::IS_PLAIN {
             if self.permanent_override.is_some() {
                 return Lifetime::Forever;
             }
@@ -115,13 +122,41 @@ impl<'a, const B: usize> Record<'a, B> {
             Lifetime::For(longest)
         }
     }
+}
+
+impl<'a> Record<'a, Any> {
+    #[inline(always)]
+    pub fn empty() -> Self {
+        Self::with(ArrayVec::new(), None)
+    }
+
+    /// Lets time pass, dropping whatever has run out.
+    #[inline]
+    pub fn advance(&mut self, now: Now) {
+        self.advance_books(now);
+        self.is_changed |= self.shadow_penalty.advance(now);
+        if let Some(timed) = &mut self.timed_override {
+            self.is_changed |= timed.span.follow_clock(now);
+            if timed.span.is_over(now) {
+                self.end_timed_override();
+            }
+        }
+        if let Some(scale) = &mut self.scale {
+            self.is_changed |= scale.follow_clock(now);
+            self.scale.take_if(|scale| scale.span.is_over(now));
+        }
+        // With a permanent override no TTL will free a log that has expired.
+        self.is_changed |= self.permanent_override.is_some()
+            && self.books.iter().any(|book| {
+                matches!(&book.meter, AnyMeter::Sliding(log) if log.is_blank() && log.slots.capacity() > 0)
+            });
+        self.prune(now);
+    }
 
     /// Forgets usage, bans and strikes. Returns whether there were any.
     pub fn reset(&mut self) -> bool {
-        let had_usage = std::mem::replace(&mut self.books, Books::new())
-            .in_use()
-            .next()
-            .is_some();
+        let had_usage = self.books_in_use().next().is_some();
+        self.books.clear();
         self.is_changed |= had_usage;
         self.unban() || had_usage
     }

@@ -1,6 +1,7 @@
 //! One part of a rule, facing its books.
 
-use crate::algorithms::{AnyMeter, Kind, Meter, Slowdown, Verdict};
+use super::penalty::{Penalty, Sentence};
+use crate::algorithms::{Kind, Meter, Slowdown, Verdict, View, Viewed};
 use crate::rule::Part;
 use crate::units::{Millis, Now};
 
@@ -14,6 +15,8 @@ pub struct Seat {
     pub full_limit: u64,
     pub is_shadow: bool,
     pub max_wait: Option<Millis>,
+    /// The ban that a denial would start.
+    pub sentence: Option<Sentence>,
     pub verdict: Verdict,
     pub denial: Option<Denial>,
     pub started_ban: bool,
@@ -33,7 +36,7 @@ pub enum Denial {
 
 impl Seat {
     #[inline(always)]
-    pub fn new(part: &Part, place: Option<usize>, share: Option<u64>) -> Self {
+    pub fn new(part: &Part, place: Option<usize>, share: Option<u64>, penalty: &Penalty) -> Self {
         Self {
             place,
             kind: part.kind(),
@@ -41,6 +44,7 @@ impl Seat {
             full_limit: part.limit,
             is_shadow: part.shadow,
             max_wait: part.algorithm.max_wait(),
+            sentence: part.bans.as_ref().map(|bans| penalty.sentence(bans)),
             verdict: Verdict::FITS,
             denial: None,
             started_ban: false,
@@ -48,11 +52,10 @@ impl Seat {
     }
 
     #[inline(always)]
-    pub fn judge(&mut self, meter: Option<&AnyMeter>, cost: u64, is_banned: bool, now: Now) {
+    pub fn judge(&mut self, meter: Option<&impl Meter>, cost: u64, now: Now) {
         self.verdict = verdict(meter, cost, self.limit, now);
         self.denial = match self.verdict.wait {
             Millis::NEVER => Some(Denial::Cost),
-            _ if is_banned => Some(Denial::Ban),
             Millis::ZERO => None,
             _ => Some(Denial::Usage),
         };
@@ -62,7 +65,7 @@ impl Seat {
     pub fn look_past(
         &mut self,
         slowdowns: &[Option<Slowdown>; 2],
-        meter: Option<&AnyMeter>,
+        meter: Option<&impl Meter>,
         cost: u64,
         now: Now,
     ) {
@@ -86,10 +89,10 @@ impl Seat {
 
     /// Whether the rule as it is written would deny the call too, with no scale and no warm-up.
     #[inline(always)]
-    pub fn is_offended(&self, meter: Option<&AnyMeter>, cost: u64, now: Now) -> bool {
+    pub fn is_offended<'a>(&self, meter: Option<&impl Viewed<'a>>, cost: u64, now: Now) -> bool {
         self.denial == Some(Denial::Usage)
-            && match meter {
-                Some(AnyMeter::Bucket(bucket)) if bucket.drag.is_some() => {
+            && match meter.map(Viewed::view) {
+                Some(View::Bucket(bucket)) if bucket.drag.is_some() => {
                     !bucket.unhindered().judge(cost, self.full_limit, now).fits()
                 }
                 _ => {
@@ -101,7 +104,7 @@ impl Seat {
 }
 
 #[inline(always)]
-fn verdict(meter: Option<&AnyMeter>, cost: u64, limit: u64, now: Now) -> Verdict {
+fn verdict(meter: Option<&impl Meter>, cost: u64, limit: u64, now: Now) -> Verdict {
     match meter {
         Some(meter) => meter.judge(cost, limit, now),
         None if cost <= limit => Verdict::FITS,

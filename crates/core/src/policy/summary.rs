@@ -1,10 +1,10 @@
 //! A record as an operator sees it.
 
 use super::book::Book;
-use super::books::ALL;
 use super::record::{Lifetime, Record};
 use super::scale::Scale;
-use crate::algorithms::{AnyMeter, BreakerState, Kind, Meter};
+use super::shape::Any;
+use crate::algorithms::{AnyMeter, BreakerState, Kind, Meter, Viewed};
 use crate::units::{Millis, Now};
 
 /// What an operator searches keys for.
@@ -38,7 +38,7 @@ pub struct BookSummary {
     pub state: Option<BreakerState>,
 }
 
-impl Record<'_, ALL> {
+impl Record<'_, Any> {
     /// `None` if it has nothing to remember.
     pub fn standing(&self, now: Now) -> Option<Standing> {
         (self.lifetime(now) != Lifetime::Over).then_some(Standing {
@@ -49,7 +49,7 @@ impl Record<'_, ALL> {
 
     pub fn summary(&self, now: Now) -> Option<Summary> {
         self.standing(now)?;
-        let mut books: Vec<_> = self.books.in_use().collect();
+        let mut books: Vec<_> = self.books_in_use().collect();
         books.sort_by_key(|book| book.age());
         Some(Summary {
             books: books.into_iter().map(|book| summarise(book, now)).collect(),
@@ -65,7 +65,7 @@ impl Record<'_, ALL> {
     }
 }
 
-fn summarise(book: &Book, now: Now) -> BookSummary {
+fn summarise(book: &Book<AnyMeter>, now: Now) -> BookSummary {
     let (usage, state) = match &book.meter {
         AnyMeter::Breaker(breaker) => (breaker.failures(), Some(breaker.state())),
         meter => (meter.used(), None),

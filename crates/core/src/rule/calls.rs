@@ -27,7 +27,24 @@ pub struct CallReader {
 impl CallReader {
     /// The rule and the cost of `RL.FIXED` or its kin, from the arguments after the key.
     #[inline(always)]
-    pub fn read<'a, W>(&mut self, kind: Kind, words: W) -> Result<(&Part, u64), Invalid>
+    pub fn read<'a, W>(&mut self, kind: Kind, mut words: W) -> Result<(&Part, u64), Invalid>
+    where
+        W: ExactSizeIterator<Item = &'a [u8]> + Clone,
+    {
+        if words.len() != 2 {
+            return self.read_with_options(kind, words);
+        }
+        let pair = [
+            words.next().unwrap_or_default(),
+            words.next().unwrap_or_default(),
+        ];
+        let parse =
+            |pair: [&[u8]; 2]| Ok(parse_part(kind, &mut pair.into_iter(), Reading::Typed)?.0);
+        Ok((self.recall_or_parse(kind as u64, pair, parse)?, 1))
+    }
+
+    #[inline(never)]
+    fn read_with_options<'a, W>(&mut self, kind: Kind, words: W) -> Result<(&Part, u64), Invalid>
     where
         W: Iterator<Item = &'a [u8]> + Clone,
     {
@@ -40,16 +57,16 @@ impl CallReader {
             }
         }
         let mut read_cost = cost;
-        let part = self.recall_or(spelling, || {
+        let part = self.recall_or(&spelling, || {
             let part;
             (part, read_cost) = parse_part(kind, &mut words.clone(), Reading::Typed)?;
             // A cost that was not spotted above, as in ' cost', is part of the spelling.
             Ok((part, read_cost == cost))
         })?;
-        Ok((
-            part,
-            read_cost.map_or(Ok(1), |cost| value::count("COST", cost))?,
-        ))
+        match read_cost {
+            Some(cost) => Ok((part, value::count("COST", cost)?)),
+            None => Ok((part, 1)),
+        }
     }
 
     /// The rule that `parse` makes of these words, for a command with a grammar of its own.
@@ -59,24 +76,34 @@ impl CallReader {
         words: [&[u8]; N],
         parse: impl FnOnce([&[u8]; N]) -> Result<Part, Invalid>,
     ) -> Result<&Part, Invalid> {
-        let mut spelling = Spelling::new(Kind::ALL.len() as u64);
+        self.recall_or_parse(Kind::ALL.len() as u64, words, parse)
+    }
+
+    #[inline(always)]
+    fn recall_or_parse<const N: usize>(
+        &mut self,
+        command: u64,
+        words: [&[u8]; N],
+        parse: impl FnOnce([&[u8]; N]) -> Result<Part, Invalid>,
+    ) -> Result<&Part, Invalid> {
+        let mut spelling = Spelling::new(command);
         for word in words {
             spelling.push(word);
         }
-        self.recall_or(spelling, || Ok((parse(words)?, true)))
+        self.recall_or(&spelling, || Ok((parse(words)?, true)))
     }
 
     /// `parse` also says whether its rule may be remembered.
     #[inline(always)]
     fn recall_or(
         &mut self,
-        spelling: Spelling,
+        spelling: &Spelling,
         parse: impl FnOnce() -> Result<(Part, bool), Invalid>,
     ) -> Result<&Part, Invalid> {
         let place = spelling.place();
-        if !matches!(self.recent.get(place), Some(Some((known, _))) if known.is(&spelling)) {
+        if !matches!(self.recent.get(place), Some(Some((known, _))) if known.is(spelling)) {
             let (part, may_remember) = parse()?;
-            return Ok(self.keep(may_remember.then_some(spelling), part));
+            return Ok(self.keep(may_remember.then_some(*spelling), part));
         }
         Ok(&self.recent[place].as_ref().expect("it was just found").1)
     }
@@ -143,12 +170,10 @@ impl Spelling {
 
     #[inline(always)]
     fn is(&self, other: &Self) -> bool {
-        let differences = self
-            .chunks
-            .iter()
-            .zip(&other.chunks)
-            .fold(0, |bits, (a, b)| bits | a ^ b);
-        differences == 0 && self.len == other.len
+        // Most calls fill no more than the first four, and the rest are zero.
+        self.len == other.len
+            && self.chunks[..4] == other.chunks[..4]
+            && (self.len <= 4 || self.chunks == other.chunks)
     }
 }
 

@@ -4,11 +4,11 @@ use arrayvec::ArrayVec;
 
 use super::part::{Bans, Part, Rule};
 use crate::algorithms::bucket::Style;
-use crate::algorithms::{Algorithm, Kind, breaker, bucket, fixed, sliding};
+use crate::algorithms::{Algorithm, AnyMeter, Kind, Viewed, breaker, bucket, fixed, sliding};
 use crate::grammar::syntax::{ArgKind, BAN, COST, FORGIVE, SHADOW};
 use crate::grammar::value::{self, Reading};
 use crate::grammar::{Invalid, Options, Words, is};
-use crate::units::{MAX_COUNT, Millis};
+use crate::units::{MAX_COUNT, Millis, Now};
 
 /// In bytes. It bounds what an override adds to a key.
 pub const MAX_RULE_LEN: usize = 1024;
@@ -41,10 +41,7 @@ pub fn parse_rule(text: &[u8], reading: Reading) -> Result<Rule, Invalid> {
         if part.kind() == Kind::Unlimited && (has_more || !parts.is_empty()) {
             return Err(Invalid::new("unlimited stands alone"));
         }
-        if parts
-            .iter()
-            .any(|other| other.algorithm.has_pace_of(&part.algorithm))
-        {
+        if parts.iter().any(|other| have_one_pace(other, &part)) {
             return Err(Invalid::new(
                 "two parts have the same algorithm and window or rate: keep the stricter one",
             ));
@@ -119,6 +116,11 @@ pub fn parse_part<'a>(
         Part::new(limit, algorithm, bans(&options)?, options.has(&SHADOW)),
         options.get(&COST),
     ))
+}
+
+fn have_one_pace(one: &Part, other: &Part) -> bool {
+    let blank = AnyMeter::new(&one.algorithm, Now::from_micros(0));
+    blank.is_some_and(|meter| meter.has_pace_of(&other.algorithm))
 }
 
 fn bans(options: &Options) -> Result<Option<Bans>, Invalid> {

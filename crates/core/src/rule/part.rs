@@ -18,7 +18,7 @@ pub struct Part {
     pub(crate) algorithm: Algorithm,
     pub(crate) bans: Option<Bans>,
     pub(crate) shadow: bool,
-    /// Whatever it does to a key of its own can be stored in format 1.
+    /// It has books, and whatever it does to a key of its own can be stored in format 1.
     pub(crate) is_plain: bool,
 }
 
@@ -59,7 +59,7 @@ impl Part {
         let has_plain_ban = bans
             .as_ref()
             .is_none_or(|bans| bans.steps.len() == 1 && !shadow);
-        let is_plain = has_plain_books && has_plain_ban;
+        let is_plain = limit > 0 && has_plain_books && has_plain_ban;
         Self {
             limit,
             algorithm,

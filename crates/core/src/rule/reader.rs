@@ -36,19 +36,24 @@ impl RuleReader {
     }
 
     /// Reads one rule, as a command that needs no other does.
-    pub fn read(&mut self, text: &[u8]) -> Result<Rule, Invalid> {
+    pub fn read(&mut self, text: &[u8]) -> Result<&Rule, Invalid> {
         self.tidy();
         let recalled = self.recall(text).map_or_else(|| self.learn(text), Ok)?;
-        Ok(self.get(recalled).clone())
+        Ok(self.get(recalled))
     }
 
     /// Forgets everything once there is too much. Call it before a command's first rule.
     #[inline]
     pub fn tidy(&mut self) {
         if self.rules.len() >= REMEMBERED {
-            self.rules.clear();
-            self.by_text.clear();
+            self.forget();
         }
+    }
+
+    #[cold]
+    fn forget(&mut self) {
+        self.rules.clear();
+        self.by_text.clear();
     }
 
     #[inline]

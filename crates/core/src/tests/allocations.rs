@@ -26,7 +26,7 @@ fn reading_a_rule_deciding_and_encoding_allocate_nothing() {
                         .1,
                     2
                 );
-                keys.take(&reader.read(text.as_bytes()).unwrap(), 1);
+                keys.take(reader.read(text.as_bytes()).unwrap(), 1);
             }
         };
         assert!(allocation_counter::measure(|| run(6000)).count_total > 0);

@@ -134,6 +134,7 @@ fn remembered_calls_are_never_mixed_up() {
             .split_whitespace()
             .chain([keyword, &cost].into_iter().take(rng.usize(..3)))
             .map(str::as_bytes);
+        let words = words.collect::<Vec<_>>().into_iter();
         let fresh = CallReader::default()
             .read(kind, words.clone())
             .map(|(part, cost)| (part.clone(), cost));

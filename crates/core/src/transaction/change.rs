@@ -2,8 +2,8 @@
 
 use super::store::{Deadline, Patches, Store, Write};
 use crate::bytes::{Edit, Output};
-use crate::format::{self, Encoded};
-use crate::policy::{ALL, Lifetime, PLAIN, Record};
+use crate::format::{Encoded, Stored};
+use crate::policy::{Lifetime, Record};
 use crate::units::{Millis, Moment, Now};
 
 /// A key may outlive its record by up to a second. A new deadline uses most of that, so a busy
@@ -25,37 +25,15 @@ pub enum Expiry {
     At(Moment),
 }
 
-/// A record of either size.
-pub trait Encode {
-    fn encode(&self, stored: &[u8], now: Now, out: &mut Output) -> Encoded;
-}
-
-impl Encode for Record<'_, PLAIN> {
-    #[inline(always)]
-    fn encode(&self, stored: &[u8], now: Now, out: &mut Output) -> Encoded {
-        format::encode_plain(self, stored, now, out)
-    }
-}
-
-impl Encode for Record<'_, ALL> {
-    #[inline(always)]
-    fn encode(&self, stored: &[u8], now: Now, out: &mut Output) -> Encoded {
-        format::encode(self, stored, now, out)
-    }
-}
-
 impl Change {
     /// `None` if there is nothing to write. `stored` is the value that the record came from.
     #[inline(always)]
-    pub fn of<'a, const B: usize>(
-        record: &Record<'a, B>,
+    pub fn of<'a, S: Stored<'a>>(
+        record: &Record<'a, S>,
         stored: &[u8],
         now: Now,
         out: &mut Output,
-    ) -> Option<Self>
-    where
-        Record<'a, B>: Encode,
-    {
+    ) -> Option<Self> {
         if !record.is_changed {
             return None;
         }
@@ -64,7 +42,7 @@ impl Change {
             Lifetime::For(length) => Expiry::SoonAfter(now.ms + length),
             Lifetime::Forever => Expiry::Never,
         };
-        Some(Self::Write(record.encode(stored, now, out), expiry))
+        Some(Self::Write(S::encode(record, stored, now, out), expiry))
     }
 
     #[inline(always)]

@@ -1,14 +1,16 @@
 //! Taking, peeking, charging and refunding.
 
-use smallvec::SmallVec;
-
-use super::change::{Change, Encode};
+use super::change::Change;
+use super::staging::{Changes, Need, Staging};
 use super::store::{Source, Store};
 use super::{Refusal, Transaction, Workspace, loading};
+use crate::algorithms::Algorithm;
+use crate::algorithms::bucket::Bucket;
+use crate::algorithms::fixed::Window;
+use crate::algorithms::sliding::Log;
 use crate::bytes::Output;
-use crate::policy::{
-    ALL, Account, Answer, Binding, Decision, Fault, Limit, PLAIN, Purpose, Record, batch,
-};
+use crate::format::Stored;
+use crate::policy::{Account, Answer, Any, Binding, Decision, Fault, Limit, Purpose, batch};
 use crate::units::{Millis, Now};
 
 /// In one call that is all or nothing.
@@ -37,9 +39,6 @@ pub struct Taken<'w> {
     pub limits: &'w [Decision],
 }
 
-pub(super) type Accounts<'a, const B: usize> = SmallVec<[Account<'a, B>; 4]>;
-pub(super) type Changes = SmallVec<[Option<Change>; 4]>;
-
 impl<'w, S: Store> Transaction<'_, 'w, S> {
     #[inline(always)]
     pub fn one(self, limit: &Limit, action: Action) -> Result<Decision, Refusal> {
@@ -55,46 +54,14 @@ impl<'w, S: Store> Transaction<'_, 'w, S> {
     /// Takes from all the limits or none. Their keys are distinct, and there is at least one.
     pub fn all(mut self, limits: &[Limit], is_peek: bool) -> Result<Taken<'w>, Refusal> {
         let (source, workspace, now) = (&*self.store, &mut *self.workspace, self.now);
-        workspace.output.begin();
         let mut changes = Changes::from_elem(None, limits.len());
-        let mut plain = Accounts::<PLAIN>::with_capacity(limits.len());
-        plain.extend(
-            limits
-                .iter()
-                .map_while(|limit| loading::plain_account(source, limit, now)),
-        );
-        if plain.len() == limits.len() {
-            take(
-                &mut plain,
-                limits,
-                is_peek,
-                source,
-                &mut changes,
-                &mut workspace.output,
-                now,
-            )?;
-            workspace.note_decisions(&plain);
+        if let Some(accounts) = loading::plain_accounts(source, limits, now) {
+            workspace.take_all(accounts, source, limits, &mut changes, is_peek, now)?;
         } else {
-            let mut accounts = Accounts::new();
-            workspace.open_accounts(
-                source,
-                limits,
-                purpose_of_take(is_peek),
-                now,
-                &mut accounts,
-            )?;
-            take(
-                &mut accounts,
-                limits,
-                is_peek,
-                source,
-                &mut changes,
-                &mut workspace.output,
-                now,
-            )?;
-            workspace.note_decisions(&accounts);
+            let purpose = if is_peek { Action::Peek } else { Action::Take }.purpose();
+            let accounts = workspace.open_accounts(source, limits, purpose, now)?;
+            workspace.take_all(accounts, source, limits, &mut changes, is_peek, now)?;
         }
-        drop(plain);
         self.commit(limits, &changes);
         Ok(self.workspace.taken())
     }
@@ -114,52 +81,80 @@ impl Workspace {
             purpose,
             unique: self.unique(now),
             overrides: &mut self.overrides,
-            now,
         }
     }
 
-    /// Fills in `accounts`, which are too large to return.
     pub(super) fn open_accounts<'a>(
         &mut self,
         source: &'a impl Source,
-        limits: &[Limit<'a>],
+        limits: &[Limit],
         purpose: Purpose,
         now: Now,
-        accounts: &mut Accounts<'a, ALL>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<Vec<Account<'a, Any>>, Refusal> {
         let mut binding = self.binding(purpose, now);
-        accounts.reserve_exact(limits.len());
-        for (position, limit) in limits.iter().enumerate() {
-            accounts.push(
-                loading::account(source, limit, &mut binding)
-                    .map_err(|fault| fault.at(position))?,
-            );
+        let mut accounts: Vec<_> = limits
+            .iter()
+            .map(|limit| Account::empty(limit.units, now))
+            .collect();
+        for (position, (account, limit)) in accounts.iter_mut().zip(limits).enumerate() {
+            loading::open(account, source, limit, &mut binding, now)
+                .map_err(|fault| fault.at(position))?;
         }
+        Ok(accounts)
+    }
+
+    fn take_all<'a, S: Stored<'a>>(
+        &mut self,
+        mut accounts: Vec<Account<'a, S>>,
+        source: &impl Source,
+        limits: &[Limit],
+        changes: &mut [Option<Change>],
+        is_peek: bool,
+        now: Now,
+    ) -> Result<(), Refusal> {
+        self.output.begin();
+        if let Some(need) = decide(&mut accounts, is_peek)? {
+            Staging {
+                source,
+                limits,
+                changes,
+                out: &mut self.output,
+                now,
+            }
+            .stage(&mut accounts, need)?;
+        }
+        self.note_decisions(accounts);
         Ok(())
     }
 
-    pub(super) fn note_decisions<const B: usize>(&mut self, accounts: &[Account<B>]) {
+    pub(super) fn note_decisions<'a, S: Stored<'a>>(&mut self, accounts: Vec<Account<'a, S>>) {
         self.decisions.clear();
         self.decisions
             .extend(accounts.iter().map(Account::decision));
     }
 
     pub(super) fn taken(&self) -> Taken<'_> {
-        let (deciding, position) =
-            Decision::deciding(self.decisions.iter().copied()).expect("a call has a limit");
+        let (mut joint, mut position) = (self.decisions[0], 0);
+        for (index, &next) in self.decisions[1..].iter().enumerate() {
+            let is_next;
+            (joint, is_next) = joint.join(next);
+            position = if is_next { index + 1 } else { position };
+        }
         Taken {
-            answer: deciding.answer,
+            answer: joint.answer,
             position,
             limits: &self.decisions,
         }
     }
 }
 
-fn purpose_of_take(is_peek: bool) -> Purpose {
-    if is_peek {
-        Purpose::Begin
-    } else {
-        Purpose::Take
+impl Action {
+    fn purpose(self) -> Purpose {
+        match self {
+            Self::Take | Self::TakeUpTo => Purpose::Take,
+            Self::Peek => Purpose::Begin,
+            Self::Charge | Self::Refund { .. } => Purpose::Correct,
+        }
     }
 }
 
@@ -172,17 +167,32 @@ pub(super) fn decide_one(
     workspace: &mut Workspace,
     now: Now,
 ) -> Result<(Decision, Option<Change>), Fault> {
-    match loading::plain_account(source, limit, now) {
-        Some(mut account) => act(
-            &mut account,
-            limit,
-            action,
-            source,
-            &mut workspace.output,
-            now,
-        ),
-        None => decide_any(source, *limit, action, workspace, now),
+    if let Some(part) = limit.plain_part(now) {
+        let held = source.held(limit.key);
+        macro_rules! try_plain {
+            ($blank:expr) => {
+                if let Some((meter, ban)) = loading::plain(held, part, || Some($blank)) {
+                    let mut account = Account::plain(meter, ban, part, limit.units, now);
+                    account.bind(part);
+                    return act(
+                        &mut account,
+                        limit,
+                        action,
+                        source,
+                        &mut workspace.output,
+                        now,
+                    );
+                }
+            };
+        }
+        match &part.algorithm {
+            Algorithm::Fixed(period) => try_plain!(Window::new(period, now)),
+            Algorithm::Sliding(slide) => try_plain!(Log::new(*slide)),
+            Algorithm::Bucket(flow) => try_plain!(Bucket::new(flow, now)),
+            _ => {}
+        }
     }
+    decide_any(source, *limit, action, workspace, now)
 }
 
 #[inline(never)]
@@ -193,11 +203,14 @@ fn decide_any(
     workspace: &mut Workspace,
     now: Now,
 ) -> Result<(Decision, Option<Change>), Fault> {
-    let purpose = match action {
-        Action::Take | Action::Peek | Action::TakeUpTo => purpose_of_take(action == Action::Peek),
-        Action::Charge | Action::Refund { .. } => Purpose::Correct,
-    };
-    let mut account = loading::account(source, &limit, &mut workspace.binding(purpose, now))?;
+    let mut account = Account::empty(limit.units, now);
+    loading::open(
+        &mut account,
+        source,
+        &limit,
+        &mut workspace.binding(action.purpose(), now),
+        now,
+    )?;
     act(
         &mut account,
         &limit,
@@ -209,121 +222,61 @@ fn decide_any(
 }
 
 #[inline(always)]
-fn act<'a, const B: usize>(
-    account: &mut Account<'a, B>,
+fn act<'a, S: Stored<'a>>(
+    account: &mut Account<'a, S>,
     limit: &Limit,
     action: Action,
     source: &impl Source,
     out: &mut Output,
     now: Now,
-) -> Result<(Decision, Option<Change>), Fault>
-where
-    Record<'a, B>: Encode,
-{
+) -> Result<(Decision, Option<Change>), Fault> {
     let (mut changes, mut granted) = ([None], None);
-    let (accounts, limits) = (std::slice::from_mut(account), std::slice::from_ref(limit));
-    let staged = match action {
-        Action::Take | Action::Peek => take(
-            accounts,
-            limits,
-            action == Action::Peek,
-            source,
-            &mut changes,
-            out,
-            now,
-        ),
-        Action::TakeUpTo => {
-            let units = *granted.insert(batch::take_up_to(&mut accounts[0]));
-            stage_within_memory(accounts, limits, units > 0, source, &mut changes, out, now)
+    let accounts = std::slice::from_mut(account);
+    let mut staging = Staging {
+        source,
+        limits: std::slice::from_ref(limit),
+        changes: &mut changes,
+        out,
+        now,
+    };
+    let need = match action {
+        Action::Take | Action::Peek => {
+            decide(accounts, action == Action::Peek).map_err(|refusal| refusal.fault)?
         }
+        Action::TakeUpTo => Some(Need::of(
+            *granted.insert(batch::take_up_to(&mut accounts[0])) > 0,
+        )),
         Action::Charge => {
             accounts[0].charge(Millis::ZERO);
-            stage_within_memory(accounts, limits, true, source, &mut changes, out, now)
+            Some(Need::Usage)
         }
-        Action::Refund { ago } => {
-            accounts[0].refund(now.ms - ago)?;
-            stage(accounts, limits, source, &mut changes, out, now);
-            Ok(())
-        }
+        Action::Refund { ago } => accounts[0]
+            .refund(now.ms - ago)
+            .map(|()| Some(Need::Release))?,
     };
-    staged.map_err(|refusal| refusal.fault)?;
+    if let Some(need) = need {
+        staging
+            .stage(accounts, need)
+            .map_err(|refusal| refusal.fault)?;
+    }
     let (mut decision, [change]) = (account.decision(), changes);
     decision.answer.allowed = granted.unwrap_or(decision.answer.allowed);
     Ok((decision, change))
 }
 
+/// `None` for a peek, which writes nothing.
 #[inline(always)]
-fn take<'a, const B: usize>(
-    accounts: &mut [Account<'a, B>],
-    limits: &[Limit],
+fn decide<'a, S: Stored<'a>>(
+    accounts: &mut [Account<'a, S>],
     is_peek: bool,
-    source: &impl Source,
-    changes: &mut [Option<Change>],
-    out: &mut Output,
-    now: Now,
-) -> Result<(), Refusal>
-where
-    Record<'a, B>: Encode,
-{
+) -> Result<Option<Need>, Refusal> {
     let admitted = batch::take(accounts, is_peek);
-    if !is_peek {
-        return stage_within_memory(accounts, limits, admitted, source, changes, out, now);
-    }
-    if B > PLAIN && admitted {
+    if !S::IS_PLAIN && is_peek && admitted {
         for (position, account) in accounts.iter_mut().enumerate() {
             account
                 .issue(Millis::ZERO)
                 .map_err(|fault| fault.at(position))?;
         }
     }
-    Ok(())
-}
-
-/// Encodes each account that changed. Returns whether any needs more memory than it has.
-#[inline(always)]
-pub(super) fn stage<'a, const B: usize>(
-    accounts: &[Account<'a, B>],
-    limits: &[Limit],
-    source: &impl Source,
-    changes: &mut [Option<Change>],
-    out: &mut Output,
-    now: Now,
-) -> bool
-where
-    Record<'a, B>: Encode,
-{
-    let mut grows = false;
-    for ((account, limit), change) in accounts.iter().zip(limits).zip(changes) {
-        let stored = source.held(limit.key).bytes();
-        *change = Change::of(&account.record, stored, now, out);
-        grows |= change
-            .as_ref()
-            .is_some_and(|change| change.outgrows(stored));
-    }
-    grows
-}
-
-/// In a full store, an admission that needs more memory is refused. A denial stands without its
-/// writes, since callers take an error for an outage and may let the call through.
-#[inline(always)]
-pub(super) fn stage_within_memory<'a, const B: usize>(
-    accounts: &mut [Account<'a, B>],
-    limits: &[Limit],
-    admitted: bool,
-    source: &impl Source,
-    changes: &mut [Option<Change>],
-    out: &mut Output,
-    now: Now,
-) -> Result<(), Refusal>
-where
-    Record<'a, B>: Encode,
-{
-    if stage(accounts, limits, source, changes, out, now) && source.is_full() {
-        if admitted {
-            return Err(Fault::Full.at(0));
-        }
-        changes.fill(None);
-        accounts.iter_mut().for_each(Account::withdraw_bans);
-    }
-    Ok(())
+    Ok((!is_peek).then_some(Need::of(admitted)))
 }

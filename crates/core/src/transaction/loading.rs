@@ -1,29 +1,30 @@
 //! From what a key holds to a record, and on to an account.
 
 use super::store::{Held, Source};
-use crate::format::{self, Unreadable};
-use crate::policy::{ALL, Account, Binding, Fault, Limit, Origin, PLAIN, Record, Standing};
-use crate::units::Now;
+use crate::algorithms::AnyMeter;
+use crate::format::{self, Brief, Unreadable};
+use crate::policy::{Account, Any, Binding, Fault, Limit, Origin, Plain, Record, Standing};
+use crate::rule::Part;
+use crate::units::{Now, Span};
 
 /// `None` unless `value` is a limiter that still has something to remember.
 pub fn standing(value: &[u8], now: Now) -> Option<Standing> {
-    record(Held::String(value), now).ok()?.standing(now)
+    let mut record = Record::empty();
+    load(Held::String(value), now, &mut record).ok()?;
+    record.standing(now)
 }
 
-#[inline(always)]
-pub fn record(held: Held<'_>, now: Now) -> Result<Record<'_, ALL>, Fault> {
-    let mut record = Record::new();
+/// Fills in an empty `record`.
+#[inline]
+pub fn load<'a>(held: Held<'a>, now: Now, record: &mut Record<'a, Any>) -> Result<(), Fault> {
     match held {
-        Held::Nothing => {}
-        Held::Other(name) => return Err(Fault::Foreign(name)),
-        Held::String(value) => {
-            if let Err(unreadable) = format::decode(value, now, &mut record) {
-                fault_of(unreadable).map_or(Ok(()), Err)?;
-                record = Record::new();
-            }
-        }
+        Held::Nothing => Ok(()),
+        Held::Other(name) => Err(Fault::Foreign(name)),
+        Held::String(value) => format::decode(value, now, record).or_else(|unreadable| {
+            *record = Record::empty();
+            fault_of(unreadable).map_or(Ok(()), Err)
+        }),
     }
-    Ok(record)
 }
 
 /// `None` if the value stands for no value.
@@ -36,36 +37,66 @@ pub fn fault_of(unreadable: Unreadable) -> Option<Fault> {
     }
 }
 
-/// `None` unless both the key and the rule are plain.
+/// The key's meter and ban, if it is plain and has no books but this part's.
 #[inline(always)]
-pub fn plain_account<'a>(
-    source: &'a impl Source,
-    limit: &Limit<'a>,
-    now: Now,
-) -> Option<Account<'a, PLAIN>> {
-    let record = match source.held(limit.key) {
-        Held::Nothing => Record::new(),
-        Held::String(value) => format::decode_plain(value, now)?,
+pub fn plain<'a, M: Brief<'a>>(
+    held: Held<'a>,
+    part: &Part,
+    blank: impl FnOnce() -> Option<M>,
+) -> Option<(M, Option<Span>)> {
+    let (meter, ban) = match held {
+        Held::Nothing => return Some((blank()?, None)),
+        Held::String(value) => format::decode_plain(value, blank)?,
         Held::Other(_) => return None,
     };
-    Account::open_plain(record, limit, now)
+    if meter.has_pace_of(&part.algorithm) || meter.may_have_pace_of(&part.algorithm) {
+        Some((meter, ban))
+    } else {
+        None
+    }
 }
 
-#[inline(always)]
-pub fn account<'a>(
+/// `None` unless every key and every rule is plain.
+pub fn plain_accounts<'a>(
     source: &'a impl Source,
-    limit: &Limit<'a>,
+    limits: &[Limit],
+    now: Now,
+) -> Option<Vec<Account<'a, Plain<AnyMeter<'a>>>>> {
+    let mut accounts = Vec::with_capacity(limits.len());
+    for limit in limits {
+        let part = limit.plain_part(now)?;
+        let (meter, ban) = plain(source.held(limit.key), part, || {
+            AnyMeter::new(&part.algorithm, now)
+        })?;
+        accounts.push(Account::plain(meter, ban, part, limit.units, now));
+        accounts.last_mut()?.bind(part);
+    }
+    Some(accounts)
+}
+
+/// Fills in an empty `account`.
+pub fn open<'a>(
+    account: &mut Account<'a, Any>,
+    source: &'a impl Source,
+    limit: &Limit,
     binding: &mut Binding,
-) -> Result<Account<'a, ALL>, Fault> {
-    let (held, now) = (source.held(limit.key), binding.now);
-    let record = record(held, now).or_else(|fault| {
-        let converted = match (limit.origin, source.deadline(limit.key)) {
-            (Origin::RedisCell, Some(deadline)) => {
-                format::redis_cell_record(held.bytes(), deadline, &limit.parts[0], now)
-            }
-            _ => None,
-        };
-        converted.ok_or(fault)
-    })?;
-    Account::open(record, limit, binding)
+    now: Now,
+) -> Result<(), Fault> {
+    let held = source.held(limit.key);
+    if let Err(fault) = load(held, now, &mut account.record) {
+        let deadline = source
+            .deadline(limit.key)
+            .filter(|_| limit.origin == Origin::RedisCell);
+        let converted = deadline.and_then(|deadline| {
+            format::decode_redis_cell(
+                held.bytes(),
+                deadline,
+                &limit.parts[0],
+                now,
+                &mut account.record,
+            )
+        });
+        converted.ok_or(fault)?;
+    }
+    account.bind(limit, binding)
 }

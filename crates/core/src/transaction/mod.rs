@@ -7,6 +7,7 @@ mod limits;
 mod loading;
 mod memory;
 mod settings;
+mod staging;
 mod store;
 mod tickets;
 

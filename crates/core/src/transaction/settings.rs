@@ -3,13 +3,15 @@
 use super::change::Change;
 use super::store::Store;
 use super::{Refusal, Transaction, loading};
-use crate::policy::{ALL, Fault, Record, Report, Summary};
+use crate::policy::{Any, Fault, Record, Report, Summary};
 use crate::units::{Millis, Now};
 
 impl<S: Store> Transaction<'_, '_, S> {
     /// `None` if the key has nothing to remember.
     pub fn inspect(self) -> Result<Option<Summary>, Refusal> {
-        Ok(loading::record(self.store.held(0), self.now)?.summary(self.now))
+        let mut record = Record::empty();
+        loading::load(self.store.held(0), self.now, &mut record)?;
+        Ok(record.summary(self.now))
     }
 
     /// Returns whether there was any usage, ban or strike to forget.
@@ -46,14 +48,18 @@ impl<S: Store> Transaction<'_, '_, S> {
     fn update<T>(
         self,
         words: &[u8],
-        edit: impl for<'r> FnOnce(&mut Record<'r, ALL>, &'r [u8], Now) -> T,
+        edit: impl for<'r> FnOnce(&mut Record<'r, Any>, &'r [u8], Now) -> T,
     ) -> Result<T, Refusal> {
         let (held, out) = (self.store.held(0), &mut self.workspace.output);
-        let mut record = loading::record(held, self.now)?;
-        let result = edit(&mut record, words, self.now);
-        out.begin();
-        let change = Change::of(&record, held.bytes(), self.now, out);
-        drop(record);
+        let change;
+        let result = {
+            let mut record = Record::empty();
+            loading::load(held, self.now, &mut record)?;
+            let result = edit(&mut record, words, self.now);
+            out.begin();
+            change = Change::of(&record, held.bytes(), self.now, out);
+            result
+        };
         if let Some(change) = change {
             if change.outgrows(held.bytes()) && self.store.is_full() {
                 return Err(Fault::Full.into());

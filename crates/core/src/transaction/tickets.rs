@@ -4,11 +4,12 @@ use smallvec::SmallVec;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::change::{Change, Expiry};
-use super::limits::{Accounts, Changes, Taken, stage, stage_within_memory};
+use super::limits::Taken;
+use super::staging::{Changes, Need, Staging};
 use super::store::{Held, Source, Store};
 use super::{Refusal, Transaction, loading};
 use crate::format;
-use crate::policy::{Ending, Fault, Limit, Origin, Purpose, Receipt, Ticket, batch};
+use crate::policy::{Ending, Fault, Limit, Origin, Purpose, Receipt, Record, Ticket, batch};
 use crate::units::{Millis, Moment, Now, Span};
 
 const TICKET_KEY: usize = 0;
@@ -19,14 +20,12 @@ impl<'w, S: Store> Transaction<'_, 'w, S> {
     pub fn begin(mut self, length: Millis, limits: &[Limit]) -> Result<(Taken<'w>, bool), Refusal> {
         let (source, workspace, now) = (&*self.store, &mut *self.workspace, self.now);
         let earlier = live_ticket(source, limits, now)?;
-        let mut accounts = Accounts::new();
-        workspace.open_accounts(source, limits, Purpose::Begin, now, &mut accounts)?;
+        let mut accounts = workspace.open_accounts(source, limits, Purpose::Begin, now)?;
         if let Some((ticket, _)) = earlier {
-            workspace.note_decisions(&accounts);
+            workspace.note_decisions(accounts);
             for decision in &mut workspace.decisions {
                 decision.answer.wait_ms = now.ms.until(ticket.leaves).0;
             }
-            drop(accounts);
             return Ok((self.workspace.taken(), true));
         }
 
@@ -48,17 +47,15 @@ impl<'w, S: Store> Transaction<'_, 'w, S> {
         }
         workspace.output.begin();
         let mut changes = Changes::from_elem(None, limits.len());
-        stage_within_memory(
-            &mut accounts,
-            limits,
-            admitted,
+        Staging {
             source,
-            &mut changes,
-            &mut workspace.output,
+            limits,
+            changes: &mut changes,
+            out: &mut workspace.output,
             now,
-        )?;
-        workspace.note_decisions(&accounts);
-        drop(accounts);
+        }
+        .stage(&mut accounts, Need::of(admitted))?;
+        workspace.note_decisions(accounts);
         if admitted {
             let leaves = (now.ms + Millis(workspace.taken().answer.wait_ms)).min(Moment::LAST);
             self.store_ticket(&Ticket {
@@ -82,7 +79,8 @@ impl<'w, S: Store> Transaction<'_, 'w, S> {
         let mut changes = Changes::new();
         for (position, (limit, receipt)) in limits.iter().zip(order).enumerate() {
             let held = source.held(limit.key);
-            let mut record = loading::record(held, now).map_err(|fault| fault.at(position))?;
+            let mut record = Record::empty();
+            loading::load(held, now, &mut record).map_err(|fault| fault.at(position))?;
             record
                 .renew(&mut ticket.receipts[receipt], length)
                 .map_err(|fault| fault.at(position))?;
@@ -101,8 +99,7 @@ impl<'w, S: Store> Transaction<'_, 'w, S> {
         let Some((ticket, order)) = live_ticket(source, limits, now)? else {
             return Ok(false);
         };
-        let mut accounts = Accounts::new();
-        workspace.open_accounts(source, limits, Purpose::End, now, &mut accounts)?;
+        let mut accounts = workspace.open_accounts(source, limits, Purpose::End, now)?;
         for (account, receipt) in accounts.iter_mut().zip(order) {
             account.settle(
                 &ticket.receipts[receipt],
@@ -113,14 +110,14 @@ impl<'w, S: Store> Transaction<'_, 'w, S> {
         }
         workspace.output.begin();
         let mut changes = Changes::from_elem(None, limits.len());
-        stage(
-            &accounts,
-            limits,
+        Staging {
             source,
-            &mut changes,
-            &mut workspace.output,
+            limits,
+            changes: &mut changes,
+            out: &mut workspace.output,
             now,
-        );
+        }
+        .stage(&mut accounts, Need::Release)?;
         drop(accounts);
         Change::Delete.commit(TICKET_KEY, self.store, &self.workspace.output);
         self.commit(limits, &changes);

@@ -77,13 +77,13 @@ impl Breaker {
     }
 
     /// The same state under another window. Calls in flight report to both.
-    pub fn heir(&self, trip: Trip) -> Option<Self> {
+    pub fn heir(&self, trip: Trip) -> Self {
         let mut heir = Self {
             trip,
             ..self.clone()
         };
         heir.expire();
-        (self.trip.is_shadow == trip.is_shadow).then_some(heir)
+        heir
     }
 
     /// Returns whether its numbers changed.

@@ -66,8 +66,12 @@ impl Drag {
         }
     }
 
+    #[inline(always)]
     pub fn has_effect(&self) -> bool {
-        self.slowdowns != [None; 2] || self.warmth.is_some() || self.held_back > 0
+        self.slowdowns[0].is_some()
+            || self.slowdowns[1].is_some()
+            || self.warmth.is_some()
+            || self.held_back > 0
     }
 
     /// Each stretch of even speed, as microseconds and a share in millionths. The last has no end.

@@ -67,7 +67,7 @@ impl Bucket {
         (bucket, bucket.level < missing)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn keeps(&self, flow: &Flow) -> bool {
         self.style == flow.style && (self.rate == flow.rate || self.rate.same_speed(flow.rate))
     }
@@ -78,17 +78,17 @@ impl Bucket {
     }
 
     /// The same units under another rate, as guests. `adopt` cuts them to the capacity.
-    pub fn heir(&self, flow: &Flow, now: Now) -> Option<Self> {
+    pub fn heir(&self, flow: &Flow, now: Now) -> Self {
         let level = self.parts_under(flow.rate, self.level);
         let guests = Some(Guests {
             parts: level,
             ..Guests::default()
         });
-        (self.style == flow.style).then(|| Self {
+        Self {
             level,
             guests,
             ..Self::new(flow, now)
-        })
+        }
     }
 
     /// Sets the MAXWAIT by which it judges.
@@ -99,13 +99,7 @@ impl Bucket {
 
     /// Takes on the numbers of a call of its own pace. Returns whether that changes how it refills.
     #[inline(always)]
-    pub fn adopt(
-        &mut self,
-        flow: &Flow,
-        capacity: u64,
-        slowdowns: [Option<Slowdown>; 2],
-        now: Now,
-    ) -> bool {
+    pub fn adopt(&mut self, flow: &Flow, capacity: u64, now: Now) -> bool {
         let mut changed = self.is_unclaimed;
         if self.is_unclaimed {
             let level = self.parts_under(flow.rate, self.level);
@@ -130,20 +124,25 @@ impl Bucket {
             changed |= cut > 0;
         }
         self.capacity = capacity;
-        if self.drag.is_some() || slowdowns != [None; 2] || flow.warm_up.is_some() {
-            let is_in_use = self.level > 0;
-            let mut drag = self.drag.unwrap_or_default();
-            changed |= is_in_use && drag.slowdowns != slowdowns;
-            drag.slowdowns = slowdowns;
-            if drag.warmth.map(|warmth| warmth.length) != flow.warm_up {
-                drag.warmth = flow
-                    .warm_up
-                    .map(|length| Warmth::new(length, is_in_use, now.ms));
-                changed |= is_in_use;
-            }
-            self.drag = drag.has_effect().then_some(drag);
-        }
         changed
+    }
+
+    /// Takes on the scales and the warm-up of such a call. Returns whether they are news to it.
+    #[inline]
+    pub fn adopt_drag(&mut self, flow: &Flow, slowdowns: &[Option<Slowdown>; 2], now: Now) -> bool {
+        if self.drag.is_none() && slowdowns.iter().all(Option::is_none) && flow.warm_up.is_none() {
+            return false;
+        }
+        let (is_in_use, drag) = (self.level > 0, self.drag.get_or_insert_default());
+        let mut changed = std::mem::replace(&mut drag.slowdowns, *slowdowns) != *slowdowns;
+        if drag.warmth.map(|warmth| warmth.length) != flow.warm_up {
+            drag.warmth = flow
+                .warm_up
+                .map(|length| Warmth::new(length, is_in_use, now.ms));
+            changed = true;
+        }
+        self.drag.take_if(|drag| !drag.has_effect());
+        changed && is_in_use
     }
 
     /// Follows a change of the key's own scale.
@@ -153,13 +152,14 @@ impl Bucket {
     }
 
     /// The part of `limit` that a warm-up leaves.
-    #[inline]
+    #[inline(always)]
     pub fn limit_in_force(&self, limit: u64) -> u64 {
         self.warmth()
             .map_or(limit, |warmth| warmth.part_of(limit, Millis::ZERO))
     }
 
     /// The bucket as it would be had nothing slowed it.
+    #[inline(always)]
     pub fn unhindered(&self) -> Self {
         let held_back = self.drag.map_or(0, |drag| drag.held_back);
         Self {
@@ -180,10 +180,14 @@ impl Bucket {
     }
 
     /// Tells a warm-up that a call was turned away. Returns whether that must be stored.
-    #[inline]
+    #[inline(always)]
     pub fn note_denial(&mut self, wait: Millis, now: Now) -> bool {
-        let warmth = self.drag.as_mut().and_then(|drag| drag.warmth.as_mut());
-        warmth.is_some_and(|warmth| warmth.deny(wait, now.ms))
+        let Some(mut warmth) = self.warmth() else {
+            return false;
+        };
+        let is_news = warmth.deny(wait, now.ms);
+        self.set_warmth(warmth);
+        is_news
     }
 
     #[inline]
@@ -191,11 +195,19 @@ impl Bucket {
         u128::from(units) * u128::from(self.rate.period_us())
     }
 
-    #[inline]
-    fn warmth(&self) -> Option<&Warmth> {
-        self.drag.as_ref()?.warmth.as_ref()
+    #[inline(always)]
+    fn warmth(&self) -> Option<Warmth> {
+        self.drag?.warmth
     }
 
+    #[inline(always)]
+    fn set_warmth(&mut self, warmth: Warmth) {
+        if let Some(drag) = &mut self.drag {
+            drag.warmth = Some(warmth);
+        }
+    }
+
+    #[inline(always)]
     fn parts_under(&self, rate: Rate, parts: u128) -> u128 {
         let (from, to) = (self.parts(1), u128::from(rate.period_us()));
         parts / from * to + (parts % from * to).div_ceil(from)
@@ -206,9 +218,10 @@ impl Bucket {
         u128::from(micros as u64) * u128::from(self.rate.count())
     }
 
+    #[inline(always)]
     fn drained_in(&self, time: Millis) -> u128 {
         let micros = time.0 as u128 * 1000;
-        match &self.drag {
+        match self.drag {
             None => micros.saturating_mul(self.rate.count().into()),
             Some(drag) => drag.drained(self.rate.count(), self.as_of_us, micros).0,
         }
@@ -284,6 +297,7 @@ impl Bucket {
         self.take_out(parts)
     }
 
+    #[inline(always)]
     fn take_out(&mut self, parts: u128) -> u64 {
         let parts = parts.min(self.level);
         self.level -= parts;
@@ -296,18 +310,23 @@ impl Bucket {
     fn fit_shares(&mut self) {
         if let Some(guests) = &mut self.guests {
             guests.parts = guests.parts.min(self.level);
-            self.guests.take_if(|guests| guests.parts == 0);
+            if guests.parts == 0 {
+                self.guests = None;
+            }
         }
         if let Some(drag) = &mut self.drag {
             drag.held_back = drag.held_back.min(self.level);
             if self.level == 0 {
                 drag.progress = 0;
             }
-            self.drag.take_if(|drag| !drag.has_effect());
+            if !drag.has_effect() {
+                self.drag = None;
+            }
         }
     }
 
     /// Whether units that were taken then have refilled, even if they emptied the bucket.
+    #[inline(always)]
     fn has_forgotten(&self, taken: Moment, now: Now) -> bool {
         let ago_us = taken.until(now.ms).0 * 1000;
         self.capacity > 0 && self.at_full_rate(ago_us) > self.parts(self.capacity)
@@ -341,7 +360,7 @@ impl Meter for Bucket {
         div_ceil(self.level, self.parts(1)) as u64
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_blank(&self) -> bool {
         self.level == 0
             && self
@@ -376,11 +395,12 @@ impl Meter for Bucket {
     #[inline(always)]
     fn judge(&self, cost: u64, limit: u64, _now: Now) -> Verdict {
         match self.warmth() {
-            Some(&warmth) => self.judge_while_warming(warmth, cost, limit),
+            Some(warmth) => self.judge_while_warming(warmth, cost, limit),
             None => self.judge_by(cost, limit),
         }
     }
 
+    #[inline(always)]
     fn room(&self, limit: u64) -> u64 {
         let level = match self.style {
             Style::Token => self.level.saturating_sub(self.drained_in(self.patience)),
@@ -394,16 +414,11 @@ impl Meter for Bucket {
     #[inline(always)]
     fn charge(&mut self, units: u64, now: Now) {
         self.level = (self.level + self.parts(units)).min(self.parts(MAX_USAGE));
-        if let Some(mut drag) = self.drag
-            && let Some(warmth) = &mut drag.warmth
-        {
+        if let Some(mut warmth) = self.warmth() {
             warmth.refresh_rate();
-            self.drag = Some(drag);
-            let refill = self.reset(now);
-            drag.warmth
-                .iter_mut()
-                .for_each(|warmth| warmth.admit(refill, now.ms));
-            self.drag = Some(drag);
+            self.set_warmth(warmth);
+            warmth.admit(self.reset(now), now.ms);
+            self.set_warmth(warmth);
         }
     }
 
@@ -423,6 +438,7 @@ impl Meter for Bucket {
     }
 
     /// A queue gives nothing back: the turns behind are promised.
+    #[inline(always)]
     fn refund(&mut self, units: u64, taken: Moment, now: Now) -> u64 {
         if self.style == Style::Leaky || self.has_forgotten(taken, now) {
             return 0;

@@ -93,7 +93,7 @@ impl Slots<'_> {
         let is_hole = |at: &usize| {
             *at < self.capacity() && (!self.in_use.contains(at) || self.get(*at).units == 0)
         };
-        let nearby = (0..REACH)
+        let nearby = (0..REACH.min(self.capacity()))
             .flat_map(|distance| [Some(index + distance), index.checked_sub(distance + 1)]);
         let Some(hole) = nearby.flatten().find(is_hole) else {
             self.unplaced = Some(slot);

@@ -74,15 +74,17 @@ impl Period {
     }
 
     /// Whether this period could have opened a window with this span.
-    #[inline]
+    #[inline(always)]
     pub fn fits(&self, span: Span) -> bool {
-        let ends_on_known_boundary = |known: &Arc<AtomicI64>| {
-            known.load(Relaxed) == span.end.0 && span.length() <= self.pace.nominal()
-        };
-        self.known_boundary
-            .as_ref()
-            .is_some_and(ends_on_known_boundary)
-            || self.end(span.start) == span.end
+        let is_known = |known: &AtomicI64| known.load(Relaxed) == span.end.0;
+        match self.pace {
+            Pace::FromFirstCall(length) => span.length() == length,
+            Pace::Aligned(grid, _) => {
+                (self.known_boundary.as_deref().is_some_and(is_known)
+                    && span.length() <= grid.length.nominal())
+                    || self.next_boundary(grid, span.start) == span.end
+            }
+        }
     }
 
     #[inline(never)]

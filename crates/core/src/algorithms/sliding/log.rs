@@ -117,11 +117,29 @@ impl<'a> Log<'a> {
         heir
     }
 
+    /// The time of the newest stored entry, before it has been advanced.
+    pub fn last_stored_time(&self) -> Moment {
+        self.time(self.stored_end().max(1) - 1)
+    }
+
+    #[inline(always)]
+    fn stored_end(&self) -> usize {
+        let in_use = |index| self.slots.total(index) != 0;
+        gallop(
+            self.header.end,
+            self.slots.capacity(),
+            Self::MAX_LAG,
+            in_use,
+        )
+    }
+
     /// The running total that the live entries count on from.
+    #[inline(always)]
     pub fn expired_total(&self) -> u64 {
         self.expired_total
     }
 
+    #[inline(always)]
     pub fn newest(&self) -> Entry {
         Entry {
             time: self.newest,
@@ -130,6 +148,7 @@ impl<'a> Log<'a> {
     }
 
     /// The slots that differ from what is stored, and are in use.
+    #[inline(always)]
     pub fn changed_slots(&self) -> std::ops::Range<usize> {
         let Splice {
             keep,
@@ -141,6 +160,7 @@ impl<'a> Log<'a> {
     }
 
     /// The entries for `changed_slots`.
+    #[inline(always)]
     pub fn changed_entries(&self) -> impl Iterator<Item = Entry> {
         let lowered = (self.splice.resume..self.header.end).map(|index| {
             let mut entry = self.entry(index);
@@ -217,13 +237,7 @@ impl Meter for Log<'_> {
             self.slots.prefetch(self.header.first + lag);
             self.slots.prefetch(self.header.end + lag);
         }
-        let in_use = |index| self.slots.total(index) != 0;
-        let end = gallop(
-            self.header.end,
-            self.slots.capacity(),
-            Self::MAX_LAG,
-            in_use,
-        );
+        let end = self.stored_end();
         if end == 0 {
             return false;
         }

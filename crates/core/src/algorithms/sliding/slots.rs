@@ -15,6 +15,7 @@ pub struct Widths {
 impl Widths {
     pub const WIDEST: Self = Self { time: 5, total: 8 };
 
+    #[inline(always)]
     pub fn holding(time: u64, total: u64) -> Self {
         let bytes = |value: u64| (value | 1).ilog2() as usize / 8 + 1;
         Self {

@@ -3,15 +3,16 @@
 use arrayvec::ArrayVec;
 
 use super::Account;
-use crate::algorithms::{Algorithm, AnyMeter, Kind, Slowdown};
-use crate::policy::book::Book;
-use crate::policy::books::{ALL, Books, PLAIN};
+use crate::algorithms::{Algorithm, Kind, Slowdown, ViewMut, Viewed};
+use crate::policy::books::Places;
 use crate::policy::limit::{Fault, Limit, Origin};
+use crate::policy::penalty::Penalty;
 use crate::policy::record::Record;
 use crate::policy::scale::Scale;
 use crate::policy::seat::Seat;
+use crate::policy::shape::{Any, One, Plain, Shape};
 use crate::rule::{Part, Rule, RuleReader};
-use crate::units::Now;
+use crate::units::{Now, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
@@ -31,63 +32,50 @@ pub struct Binding<'w> {
     pub overrides: &'w mut RuleReader,
     /// A number that no other command has had, for a new generation of leases or of a breaker.
     pub unique: u64,
-    pub now: Now,
 }
 
-impl<'a> Account<'a, PLAIN> {
-    /// `None` if the call needs more than a plain record holds, or may be at fault.
+impl<'a, M: Viewed<'a>> Account<'a, Plain<M>> {
+    /// `meter` is of the part's pace. Nothing is computed before `bind`, so that the account is
+    /// built where it will stay: moving one cost more instructions than deciding did.
     #[inline(always)]
-    pub fn open_plain(mut record: Record<'a, PLAIN>, limit: &Limit<'a>, now: Now) -> Option<Self> {
-        let [part] = limit.parts else { return None };
-        if !part.is_plain
-            || part.limit == 0
-            || limit.scale.is_some_and(|scale| !scale.span.is_over(now))
-        {
-            return None;
-        }
-        if record.books.places[0].is_none() {
-            record.books.places[0] = Some(Book::new(AnyMeter::new(&part.algorithm, now)?));
-        } else {
-            record.books.find(part, 0)?;
-        }
-        let mut account = Self::unseated(record, limit, now);
-        account.seat(0, part, Some(0), 0);
-        Some(account)
+    pub fn plain(meter: M, ban: Option<Span>, part: &Part, units: u64, now: Now) -> Self {
+        let seat = Seat::new(part, Some(0), None, &Penalty::default());
+        Self::with(Record::plain(meter, ban), One(seat), units, now)
+    }
+
+    #[inline(always)]
+    pub fn bind(&mut self, part: &Part) {
+        self.record.advance_books(self.now);
+        self.adopt(part, 0, false, 0);
     }
 }
 
-impl<'a> Account<'a, ALL> {
+impl Account<'_, Any> {
+    /// With an empty record and no rule, to be filled in where it stands.
     #[inline(always)]
-    pub fn open(
-        record: Record<'a, ALL>,
-        limit: &Limit<'a>,
-        binding: &mut Binding,
-    ) -> Result<Self, Fault> {
-        let mut account = Self::unseated(record, limit, binding.now);
-        account.bind(limit, binding)?;
-        Ok(account)
+    pub fn empty(units: u64, now: Now) -> Self {
+        Self::with(Record::empty(), ArrayVec::new(), units, now)
     }
 
-    #[inline(never)]
-    fn bind(&mut self, limit: &Limit, binding: &mut Binding) -> Result<(), Fault> {
+    /// Seats the parts of the key's override, or else of the limit's rule.
+    pub fn bind(&mut self, limit: &Limit, binding: &mut Binding) -> Result<(), Fault> {
         let (purpose, now) = (binding.purpose, self.now);
         let corrects = matches!(purpose, Purpose::Correct | Purpose::End);
+        let mut overriding = None;
         if let Some(words) = self.record.override_words() {
-            let rule = binding.overrides.read(words).map_err(Fault::Override)?;
+            let parts = binding
+                .overrides
+                .read(words)
+                .map_err(Fault::Override)?
+                .parts();
             // A block has no books, so a correction goes to the caller's rule.
-            let is_block = rule
-                .parts()
-                .iter()
-                .any(|part| part.limit == 0 && !part.shadow);
-            self.overriding = (!(corrects && is_block)).then_some(rule);
+            let is_block = parts.iter().any(|part| part.limit == 0 && !part.shadow);
+            overriding = (!(corrects && is_block)).then_some(parts);
         }
-        let overriding = self.overriding.clone();
-        let parts = overriding.as_ref().map_or(self.callers_parts, Rule::parts);
+        let parts = overriding.unwrap_or(limit.parts);
         if matches!(purpose, Purpose::Take | Purpose::Correct) {
-            let mut kinds = limit.parts.iter().chain(parts).map(Part::kind);
-            kinds
-                .find(|kind| kind.needs_ticket())
-                .map_or(Ok(()), |kind| Err(Fault::NeedsTicket(kind)))?;
+            refuse_ticket_rules(limit.parts)?;
+            refuse_ticket_rules(overriding.unwrap_or_default())?;
         }
         let Some(wanted) = parts
             .first()
@@ -99,7 +87,7 @@ impl<'a> Account<'a, ALL> {
         if limit.origin != Origin::Named
             && purpose != Purpose::End
             && self.record.override_words().is_none()
-            && let Some(held) = self.record.books.rival_of(parts)
+            && let Some(held) = self.record.rival_of(parts)
         {
             return Err(Fault::OtherAlgorithm { held, wanted });
         }
@@ -109,63 +97,111 @@ impl<'a> Account<'a, ALL> {
             self.record.scale.and_then(Scale::slowdown),
             rule_scale.and_then(|scale| scale.slowdown(now)),
         ];
+        let share = self
+            .slowdowns
+            .iter()
+            .any(Option::is_some)
+            .then(|| Slowdown::share_at(&self.slowdowns, now.ms));
         let has_books = |part: &Part| part.limit > 0 || corrects;
-        let (places, taken, opened) = assign_places(&mut self.record.books, parts, has_books, now);
-        for (index, (part, place)) in parts.iter().zip(places).enumerate() {
-            self.seat(index, part, place, binding.unique);
+        let mut taken = Places::default();
+        for part in parts {
+            let place = self
+                .record
+                .find_books(part, taken)
+                .filter(|_| has_books(part));
+            place.inspect(|&place| taken.add(place));
+            let penalty = if part.shadow {
+                &self.record.shadow_penalty
+            } else {
+                &self.record.penalty
+            };
+            self.seats.push(Seat::new(part, place, share, penalty));
         }
-        if taken != 0 {
-            self.is_rearranged |= self.record.books.hand_over(taken, now) || opened;
+        if taken.count() < parts.len() {
+            self.open_missing_books(parts, has_books, &mut taken);
+        }
+        for (index, part) in parts.iter().enumerate() {
+            if let Some(place) = self.seats[index].place {
+                self.adopt(part, place, overriding.is_some(), binding.unique);
+            }
+        }
+        if taken != Places::default() {
+            self.is_rearranged |= self.record.hand_over(taken, now);
         }
         Ok(())
     }
+
+    fn open_missing_books(
+        &mut self,
+        parts: &[Part],
+        has_books: impl Fn(&Part) -> bool,
+        taken: &mut Places,
+    ) {
+        let (record, now) = (&mut self.record, self.now);
+        let older = record.books.len();
+        // Those that need another's place wait until all have inherited from the books as they were.
+        let mut waiting = ArrayVec::<_, { Rule::MAX_PARTS }>::new();
+        for (part, seat) in parts.iter().zip(&mut self.seats) {
+            if seat.place.is_none()
+                && has_books(part)
+                && let Some(book) = record.open_books(part, older, now)
+            {
+                self.is_rearranged |= older > 0;
+                if record.books.is_full() {
+                    waiting.push((book, seat));
+                } else {
+                    taken.add(*seat.place.insert(record.books.len()));
+                    record.books.push(book);
+                }
+            }
+        }
+        for (book, seat) in waiting.drain(..) {
+            if let Some(place) = record.least_needed(seat.is_shadow, *taken, now) {
+                taken.add(*seat.place.insert(place));
+                record.books[place] = book;
+            }
+        }
+    }
 }
 
-impl<'a, const B: usize> Account<'a, B> {
+impl<'a, S: Shape<'a>> Account<'a, S> {
     #[inline(always)]
-    fn unseated(record: Record<'a, B>, limit: &Limit<'a>, now: Now) -> Self {
+    fn with(record: Record<'a, S>, seats: S::Few<Seat>, units: u64, now: Now) -> Self {
         Self {
             record,
-            units: limit.units,
-            callers_parts: limit.parts,
-            overriding: None,
-            seats: [None; B],
+            units,
+            seats,
             slowdowns: [None; 2],
             is_rearranged: false,
-            charged: 0,
+            charged: Places::default(),
             now,
         }
     }
 
-    /// Seats a part at its books, which take on its numbers. A shadow sets none in books that an
-    /// enforced rule uses.
+    /// Has a part's books take on its numbers. A shadow sets none in books that an enforced rule uses.
     #[inline(always)]
-    fn seat(&mut self, index: usize, part: &Part, place: Option<usize>, unique: u64) {
-        let (now, slowdowns) = (self.now, self.slowdowns);
-        let is_scaled = B > PLAIN && slowdowns.iter().any(Option::is_some);
-        let share = is_scaled.then(|| Slowdown::share_at(&slowdowns, now.ms));
-        self.seats[index] = Some(Seat::new(part, place, share));
-
-        let is_alone = B == PLAIN || self.record.books.iter().nth(1).is_none();
-        let Some(book) = place.and_then(|place| self.record.books.places[place].as_mut()) else {
-            return;
-        };
+    fn adopt(&mut self, part: &Part, place: usize, is_override: bool, unique: u64) {
+        let is_alone = self.record.books.len() == 1;
+        let book = &mut self.record.books[place];
         book.is_rehearsal &= part.shadow;
-        book.is_by_override = self.overriding.is_some();
+        book.is_by_override = is_override;
         let is_owner = !part.shadow || book.is_rehearsal || is_alone;
-        match (&mut book.meter, &part.algorithm) {
-            (AnyMeter::Fixed(window), Algorithm::Fixed(period)) => {
-                self.record.is_changed |= window.adopt(period, now)
+        match (book.meter.view_mut(), &part.algorithm) {
+            (ViewMut::Fixed(window), Algorithm::Fixed(period)) => {
+                self.record.is_changed |= window.adopt(period, self.now)
             }
-            (AnyMeter::Sliding(log), Algorithm::Sliding(slide)) if is_owner => {
-                log.slot = slide.slot
-            }
-            (AnyMeter::Bucket(bucket), Algorithm::Bucket(flow)) => {
+            (ViewMut::Sliding(log), Algorithm::Sliding(slide)) if is_owner => log.slot = slide.slot,
+            (ViewMut::Bucket(bucket), Algorithm::Bucket(flow)) => {
                 bucket.expect(flow);
-                self.is_rearranged |= is_owner && bucket.adopt(flow, part.limit, slowdowns, now);
+                if is_owner {
+                    self.is_rearranged |= bucket.adopt(flow, part.limit, self.now);
+                    if !S::IS_PLAIN {
+                        self.is_rearranged |= bucket.adopt_drag(flow, &self.slowdowns, self.now);
+                    }
+                }
             }
-            (AnyMeter::Concurrent(leases), _) => leases.adopt(unique),
-            (AnyMeter::Breaker(breaker), Algorithm::Breaker(trip)) => {
+            (ViewMut::Concurrent(leases), _) => leases.adopt(unique),
+            (ViewMut::Breaker(breaker), Algorithm::Breaker(trip)) => {
                 self.record.is_changed |= breaker.adopt(*trip, unique)
             }
             _ => {}
@@ -173,40 +209,12 @@ impl<'a, const B: usize> Account<'a, B> {
     }
 }
 
-type Places = ArrayVec<Option<usize>, { Rule::MAX_PARTS }>;
-
-/// Each part's place, a bit for each of those, and whether new books were opened beside others.
-fn assign_places(
-    books: &mut Books<ALL>,
-    parts: &[Part],
-    has_books: impl Fn(&Part) -> bool,
-    now: Now,
-) -> (Places, u32, bool) {
-    let (mut places, mut taken) = (Places::new(), 0);
+#[inline]
+fn refuse_ticket_rules(parts: &[Part]) -> Result<(), Fault> {
     for part in parts {
-        let place = books.find(part, taken).filter(|_| has_books(part));
-        taken |= place.map_or(0, |place| 1 << place);
-        places.push(place);
-    }
-    if taken.count_ones() as usize == parts.len() {
-        return (places, taken, false);
-    }
-    // All are opened before any is placed, so that each inherits from the books as they were.
-    let has_others = books.iter().next().is_some();
-    let missing = parts
-        .iter()
-        .zip(&mut places)
-        .filter(|(part, place)| place.is_none() && has_books(part));
-    let opened: ArrayVec<_, { Rule::MAX_PARTS }> = missing
-        .map(|(part, place)| (books.open_for(part, now), part.shadow, place))
-        .collect();
-    let found = taken;
-    for (book, is_shadow, place) in opened {
-        *place = books.place_for(is_shadow, taken, now);
-        if let Some(place) = *place {
-            books.places[place] = book;
-            taken |= 1 << place;
+        if part.kind().needs_ticket() {
+            return Err(Fault::NeedsTicket(part.kind()));
         }
     }
-    (places, taken, has_others && taken != found)
+    Ok(())
 }

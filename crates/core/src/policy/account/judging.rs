@@ -1,88 +1,75 @@
 //! Deciding on a call, which changes nothing.
 
 use super::Account;
-use crate::algorithms::{AnyMeter, Meter};
-use crate::policy::books::PLAIN;
+use crate::algorithms::{Meter, View, Viewed};
 use crate::policy::decision::{Answer, Decision, Outcome};
 use crate::policy::record::Record;
 use crate::policy::seat::{Denial, Seat};
+use crate::policy::shape::Shape;
 use crate::units::{Millis, Now};
 
-impl<const B: usize> Account<'_, B> {
+impl<'a, S: Shape<'a>> Account<'a, S> {
+    /// Returns how long its enforced parts would have the call wait before it acts.
     #[inline(always)]
-    pub(in crate::policy) fn judge(&mut self) {
-        let (record, now) = (&self.record, self.now);
-        for seat in self.seats.iter_mut().map_while(Option::as_mut) {
+    pub(in crate::policy) fn judge(&mut self) -> Millis {
+        let (record, now, mut delay) = (&self.record, self.now, Millis::ZERO);
+        for seat in self.seats.iter_mut() {
             let meter = record.meter_of(seat);
-            seat.judge(
-                meter,
-                self.units,
-                ban_left(record, seat, now) > Millis::ZERO,
-                now,
-            );
-            if B > PLAIN && seat.limit < seat.full_limit && !seat.verdict.fits() {
+            seat.judge(meter, self.units, now);
+            if !S::IS_PLAIN && seat.limit < seat.full_limit && !seat.verdict.fits() {
                 seat.look_past(&self.slowdowns, meter, self.units, now);
-                if ban_left(record, seat, now) > Millis::ZERO && seat.denial == Some(Denial::Usage)
-                {
-                    seat.denial = Some(Denial::Ban);
-                }
+            }
+            if seat.denial != Some(Denial::Cost) && ban_left(record, seat, now) > Millis::ZERO {
+                seat.denial = Some(Denial::Ban);
+            }
+            if !seat.is_shadow {
+                delay = delay.max(seat.verdict.delay);
             }
         }
+        delay
     }
 
-    /// How long its enforced parts would have the call wait before it acts.
-    #[inline(always)]
-    pub(in crate::policy) fn delay(&self) -> Millis {
-        let enforced = self.seats().filter(|seat| !seat.is_shadow);
-        enforced.fold(Millis::ZERO, |longest, seat| {
-            longest.max(seat.verdict.delay)
-        })
-    }
-
-    #[inline(always)]
     pub(in crate::policy) fn hold_up(&mut self, delay: Millis) {
         if self.units > 0 {
-            self.seats
-                .iter_mut()
-                .flatten()
-                .for_each(|seat| seat.hold_up(delay));
+            self.seats.iter_mut().for_each(|seat| seat.hold_up(delay));
         }
     }
 
     #[inline(always)]
     pub(in crate::policy) fn admits(&self) -> bool {
-        self.seats()
+        self.seats
+            .iter()
             .all(|seat| seat.denial.is_none() || seat.is_shadow)
     }
 
     /// The largest cost that its enforced parts have room for. Shadows count if there are no others.
+    #[inline(always)]
     pub(in crate::policy) fn room(&self) -> u64 {
-        let is_shadow = self.is_shadow();
-        let room = |seat: &Seat| match self.record.meter_of(seat) {
-            _ if ban_left(&self.record, seat, self.now) > Millis::ZERO => 0,
-            Some(meter) => meter.room(seat.limit),
-            None => seat.limit,
-        };
-        self.seats()
-            .filter(|seat| seat.is_shadow == is_shadow)
-            .map(room)
-            .min()
-            .unwrap_or(u64::MAX)
+        let (is_shadow, mut room) = (self.is_shadow(), u64::MAX);
+        for seat in self.seats.iter().filter(|seat| seat.is_shadow == is_shadow) {
+            room = room.min(match self.record.meter_of(seat) {
+                _ if ban_left(&self.record, seat, self.now) > Millis::ZERO => 0,
+                Some(meter) => meter.room(seat.limit),
+                None => seat.limit,
+            });
+        }
+        room
     }
 
     #[inline(always)]
     pub fn is_shadow(&self) -> bool {
-        self.seats().all(|seat| seat.is_shadow)
+        self.seats.iter().all(|seat| seat.is_shadow)
     }
 
     /// That of the deciding part, as things stand.
     #[inline(always)]
     pub fn decision(&self) -> Decision {
-        let deciding = Decision::deciding(self.seats().map(
-            #[inline(always)]
-            |seat| self.decision_of(seat),
-        ));
-        deciding.map_or(Decision::UNLIMITED, |(decision, _)| decision)
+        let mut joint = Decision::UNLIMITED;
+        for (index, seat) in self.seats.iter().enumerate() {
+            let next = self.decision_of(seat);
+            joint = if index == 0 { next } else { joint.join(next).0 };
+        }
+        joint
     }
 
     #[inline(always)]
@@ -90,15 +77,16 @@ impl<const B: usize> Account<'_, B> {
         let (record, now) = (&self.record, self.now);
         let ban = ban_left(record, seat, now);
         let (limit, used, reset) = match record.meter_of(seat) {
-            Some(AnyMeter::Bucket(bucket)) => (
-                bucket.limit_in_force(seat.limit),
-                bucket.used(),
-                bucket.reset(now),
-            ),
-            Some(meter) => (seat.limit, meter.used(), meter.reset(now)),
-            None if B == PLAIN => (seat.limit, 0, Millis::ZERO),
+            Some(meter) => {
+                let limit = if let View::Bucket(bucket) = meter.view() {
+                    bucket.limit_in_force(seat.limit)
+                } else {
+                    seat.limit
+                };
+                (limit, meter.used(), meter.reset(now))
+            }
             None => {
-                let behind = record.books.used_last(Some(seat.kind));
+                let behind = record.books_used_last(seat.kind);
                 (
                     seat.limit,
                     0,
@@ -145,9 +133,9 @@ impl<const B: usize> Account<'_, B> {
 }
 
 #[inline(always)]
-fn ban_left<const B: usize>(record: &Record<B>, seat: &Seat, now: Now) -> Millis {
+fn ban_left<'a, S: Shape<'a>>(record: &Record<'a, S>, seat: &Seat, now: Now) -> Millis {
     let enforced = record.penalty.ban_left(now);
-    if B > PLAIN && seat.is_shadow {
+    if !S::IS_PLAIN && seat.is_shadow {
         enforced.max(record.shadow_penalty.ban_left(now))
     } else {
         enforced

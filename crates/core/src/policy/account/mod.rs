@@ -4,54 +4,37 @@ mod binding;
 mod judging;
 mod recording;
 
+use super::books::Places;
 use super::record::Record;
 use super::seat::Seat;
-use crate::algorithms::{AnyMeter, Slowdown};
-use crate::rule::{Part, Rule};
+use super::shape::Shape;
+use crate::algorithms::Slowdown;
 use crate::units::Now;
 
 pub use binding::{Binding, Purpose};
 
-#[derive(Debug)]
-pub struct Account<'a, const B: usize> {
-    pub record: Record<'a, B>,
+pub struct Account<'a, S: Shape<'a>> {
+    pub record: Record<'a, S>,
     /// The call's cost.
     pub units: u64,
-    callers_parts: &'a [Part],
-    /// The key's own rule, which is followed instead.
-    overriding: Option<Rule>,
     /// One for each part of the rule in force. `unlimited` has none.
-    pub(super) seats: [Option<Seat>; B],
+    pub(super) seats: S::Few<Seat>,
     slowdowns: [Option<Slowdown>; 2],
     /// Binding changed the books, and a wait is true only if that is stored.
     is_rearranged: bool,
-    /// A bit for each place whose books took the call's units.
-    pub(super) charged: u32,
+    /// The books that took the call's units.
+    pub(super) charged: Places,
     pub(super) now: Now,
 }
 
-impl<'a, const B: usize> Account<'a, B> {
+impl<'a, S: Shape<'a>> Record<'a, S> {
     #[inline(always)]
-    fn parts(&self) -> &[Part] {
-        self.overriding
-            .as_ref()
-            .map_or(self.callers_parts, Rule::parts)
+    fn meter_of(&self, seat: &Seat) -> Option<&S::Meter> {
+        Some(&self.books[if S::IS_PLAIN { 0 } else { seat.place? }].meter)
     }
 
     #[inline(always)]
-    pub(super) fn seats(&self) -> impl Iterator<Item = &Seat> {
-        self.seats.iter().map_while(Option::as_ref)
-    }
-}
-
-impl<'a, const B: usize> Record<'a, B> {
-    #[inline(always)]
-    fn meter_of(&self, seat: &Seat) -> Option<&AnyMeter<'a>> {
-        Some(&self.books.places[seat.place?].as_ref()?.meter)
-    }
-
-    #[inline(always)]
-    pub(super) fn meter_of_mut(&mut self, seat: &Seat) -> Option<&mut AnyMeter<'a>> {
-        Some(&mut self.books.places[seat.place?].as_mut()?.meter)
+    fn meter_of_mut(&mut self, seat: &Seat) -> Option<&mut S::Meter> {
+        Some(&mut self.books[if S::IS_PLAIN { 0 } else { seat.place? }].meter)
     }
 }

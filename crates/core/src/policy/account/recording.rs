@@ -1,13 +1,14 @@
 //! Putting a call into the books, or taking it out again.
 
 use super::Account;
-use crate::algorithms::{AnyMeter, Kind, Meter};
-use crate::policy::books::PLAIN;
+use crate::algorithms::{Kind, Meter, ViewMut, Viewed};
+use crate::policy::books::Places;
 use crate::policy::limit::Fault;
 use crate::policy::seat::Denial;
+use crate::policy::shape::Shape;
 use crate::units::{Millis, Moment};
 
-impl<const B: usize> Account<'_, B> {
+impl<'a, S: Shape<'a>> Account<'a, S> {
     /// Records the call's units in the books of each part that has not denied it, and unless it is
     /// a shadow call, in all other open books. It acts after `delay`.
     #[inline(always)]
@@ -16,81 +17,67 @@ impl<const B: usize> Account<'_, B> {
         if units == 0 {
             return;
         }
-        let mut passed_over = 0u32;
-        for seat in self.seats.iter().map_while(Option::as_ref) {
+        let mut passed_over = Places::default();
+        for seat in self.seats.iter() {
             let (Some(place), Some(meter)) = (seat.place, self.record.meter_of_mut(seat)) else {
                 continue;
             };
             if seat.denial.is_some() {
-                passed_over |= 1 << place;
+                passed_over.add(place);
                 continue;
             }
-            if let AnyMeter::Bucket(bucket) = meter
+            if let ViewMut::Bucket(bucket) = meter.view_mut()
+                && delay > Millis::ZERO
                 && delay > seat.verdict.delay
             {
                 bucket.skip_to(delay);
             }
             meter.charge(units, now);
-            self.charged |= 1 << place;
+            self.record.is_changed |= S::IS_PLAIN || !seat.kind.needs_ticket();
+            self.charged.add(place);
         }
-        if B > PLAIN && !self.is_shadow() {
-            for (place, book) in self.record.books.places.iter_mut().enumerate() {
-                // A rehearsal counts only what it would have admitted.
-                if let Some(book) = book
-                    && self.charged & 1 << place == 0
-                    && !(book.is_closed(now)
-                        || (book.is_rehearsal && passed_over & 1 << place != 0))
-                {
-                    book.meter.charge_guest(units, now);
-                    self.charged |= 1 << place;
-                }
+        if !S::IS_PLAIN && self.charged.count() < self.record.books.len() && !self.is_shadow() {
+            self.charge_other_books(passed_over);
+        }
+    }
+
+    fn charge_other_books(&mut self, passed_over: Places) {
+        for (place, book) in self.record.books.iter_mut().enumerate() {
+            // A rehearsal counts only what it would have admitted.
+            if !(self.charged.has(place)
+                || book.is_closed(self.now)
+                || (book.is_rehearsal && passed_over.has(place)))
+            {
+                book.meter.charge_guest(self.units, self.now);
+                self.record.is_changed |= !book.meter.kind().needs_ticket();
+                self.charged.add(place);
             }
         }
-        let counts_units = |place: usize| {
-            let book = self.record.books.places[place].as_ref();
-            self.charged & 1 << place != 0
-                && book.is_some_and(|book| !book.meter.kind().needs_ticket())
-        };
-        self.record.is_changed |= (0..B).any(counts_units);
     }
 
     /// Starts the ban that the parts which denied the call ask for, and keeps their waits true.
     #[inline(always)]
     pub(in crate::policy) fn note_denials(&mut self) {
-        let (units, now) = (self.units, self.now);
-        let before = [self.record.penalty, self.record.shadow_penalty];
-        for index in 0..B {
-            let Some(seat) = self.seats[index] else { break };
+        let (record, units, now) = (&mut self.record, self.units, self.now);
+        for seat in self.seats.iter_mut() {
             if seat.denial.is_none_or(|denial| denial == Denial::Cost) {
                 continue;
             }
-            self.record.is_changed |= self.is_rearranged && units > 0;
-            if let Some(bans) = &self.parts()[index].bans
-                && seat.is_offended(self.record.meter_of(&seat), units, now)
+            record.is_changed |= self.is_rearranged && units > 0;
+            if let Some(sentence) = seat.sentence
+                && seat.is_offended(record.meter_of(seat), units, now)
             {
-                let is_shadow = B > PLAIN && seat.is_shadow;
-                let next = before[usize::from(is_shadow)].after_offence(
-                    bans,
-                    self.record.override_left(now),
-                    now,
-                );
-                let penalty = if is_shadow {
-                    &mut self.record.shadow_penalty
-                } else {
-                    &mut self.record.penalty
-                };
-                if next.ban_left(now) > penalty.ban_left(now) {
-                    *penalty = next;
-                }
-                self.seats[index]
-                    .iter_mut()
-                    .for_each(|seat| seat.started_ban = true);
-                self.record.is_changed = true;
+                let override_left = record.override_left(now);
+                record
+                    .penalty_mut(seat.is_shadow)
+                    .impose(sentence, override_left, now);
+                (seat.started_ban, record.is_changed) = (true, true);
             }
-            if let (Some(AnyMeter::Bucket(bucket)), Some(Denial::Usage)) =
-                (self.record.meter_of_mut(&seat), seat.denial)
+            if seat.denial == Some(Denial::Usage)
+                && let Some(ViewMut::Bucket(bucket)) =
+                    record.meter_of_mut(seat).map(Viewed::view_mut)
             {
-                self.record.is_changed |= bucket.note_denial(seat.verdict.wait, now);
+                record.is_changed |= bucket.note_denial(seat.verdict.wait, now);
             }
         }
     }
@@ -98,42 +85,37 @@ impl<const B: usize> Account<'_, B> {
     /// Takes back a ban that could not be stored, so that the answer does not speak of it.
     #[inline(always)]
     pub fn withdraw_bans(&mut self) {
-        for seat in self
-            .seats
-            .iter_mut()
-            .flatten()
-            .filter(|seat| seat.started_ban)
-        {
-            seat.started_ban = false;
-            if seat.is_shadow {
-                &mut self.record.shadow_penalty
-            } else {
-                &mut self.record.penalty
+        for seat in self.seats.iter_mut() {
+            if std::mem::take(&mut seat.started_ban) {
+                self.record.penalty_mut(seat.is_shadow).lift_ban();
             }
-            .lift_ban();
         }
     }
 
     /// Gives back the call's units, which were taken at or before `taken`. Other books give back no
     /// more than its own did.
+    #[inline(always)]
     pub fn refund(&mut self, taken: Moment) -> Result<(), Fault> {
-        if self.seats().next().is_some() && self.seats().all(|seat| seat.kind == Kind::Leaky) {
+        if !self.seats.is_empty() && self.seats.iter().all(|seat| seat.kind == Kind::Leaky) {
             return Err(Fault::LeakyRefund);
         }
-        let (mut returned, mut own, now) = (0, 0u32, self.now);
-        for seat in self.seats.iter().flatten() {
+        let (mut returned, mut own, now) = (0, Places::default(), self.now);
+        for seat in self.seats.iter() {
             if let (Some(place), Some(meter)) = (seat.place, self.record.meter_of_mut(seat)) {
                 let units = meter.refund(self.units, taken, now);
                 self.record.is_changed |= units > 0;
                 returned = returned.max(if seat.is_shadow { 0 } else { units });
-                own |= 1 << place;
+                own.add(place);
             }
         }
-        for (place, book) in self.record.books.places.iter_mut().enumerate() {
-            if let Some(book) = book
-                .as_mut()
-                .filter(|_| own & 1 << place == 0 && returned > 0)
-            {
+        if !S::IS_PLAIN && returned > 0 {
+            let others = self
+                .record
+                .books
+                .iter_mut()
+                .enumerate()
+                .filter(|&(place, _)| !own.has(place));
+            for (_, book) in others {
                 book.meter.refund_guest(returned, taken, now);
             }
         }
