@@ -5,12 +5,17 @@ use smallvec::SmallVec;
 use super::frame::{self, BRIEF, Encoded, SECTIONED, Unreadable, section, tag};
 use crate::algorithms::Kind;
 use crate::algorithms::breaker::Pass;
+use crate::algorithms::bucket::Draught;
 use crate::algorithms::concurrent::Lease;
 use crate::bytes::{Fields, Output, Reader, flag};
 use crate::policy::{MAX_BOOKS, Receipt, Stub, Ticket};
 use crate::units::MAX_COUNT;
 
 const UNITS: usize = 7;
+
+const UNITS_TAKEN: u8 = 0;
+const OWN_PARTS: u8 = 1;
+const GUEST_PARTS: u8 = 2;
 
 const IS_NAMED: u8 = 0x01;
 const IS_SHADOW: u8 = 0x02;
@@ -61,11 +66,21 @@ fn read_receipt(body: &mut Reader) -> Option<Receipt> {
                 generation: id,
                 end: body.moment()?,
             }),
-            _ if body.byte()? == 0 => Stub::Units { kind, mark: id },
-            _ => Stub::Parts {
-                kind,
-                mark: id,
-                parts: body.wide()?,
+            _ => match body.byte()? {
+                UNITS_TAKEN => Stub::Units { kind, mark: id },
+                role @ (OWN_PARTS | GUEST_PARTS) => {
+                    let draught = Draught {
+                        is_own: role == OWN_PARTS,
+                        added: body.wide()?,
+                        level_after: body.wide()?,
+                    };
+                    Stub::Parts {
+                        kind,
+                        mark: id,
+                        draught,
+                    }
+                }
+                _ => return None,
             },
         });
     }
@@ -104,9 +119,20 @@ fn write_receipt(receipt: &Receipt, out: &mut Vec<u8>) {
     for &stub in &receipt.stubs {
         let start = |kind, id| Fields::new().byte(frame::tag_of(kind)).uint(8, id);
         match stub {
-            Stub::Units { kind, mark } => start(kind, mark).byte(0).append_to(out),
-            Stub::Parts { kind, mark, parts } => {
-                start(kind, mark).byte(1).wide(parts).append_to(out)
+            Stub::Units { kind, mark } => start(kind, mark).byte(UNITS_TAKEN).append_to(out),
+            Stub::Parts {
+                kind,
+                mark,
+                draught,
+            } => {
+                let role = start(kind, mark).byte(if draught.is_own {
+                    OWN_PARTS
+                } else {
+                    GUEST_PARTS
+                });
+                role.wide(draught.added)
+                    .wide(draught.level_after)
+                    .append_to(out);
             }
 
             Stub::Lease(lease) => start(Kind::Concurrent, lease.generation)

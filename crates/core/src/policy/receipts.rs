@@ -35,12 +35,12 @@ impl<'a, S: Shape<'a>> Account<'a, S> {
                     }
                     self.record.is_changed |= changed;
                 }
-                ViewMut::Bucket(bucket) if !is_own && self.charged.has(place) => {
-                    let parts = bucket.guests.map_or(0, |guests| guests.added);
+                ViewMut::Bucket(bucket) if self.charged.has(place) => {
+                    let draught = bucket.draught(self.units, is_own);
                     stubs.push(Stub::Parts {
                         kind,
                         mark: bucket.mark(),
-                        parts,
+                        draught,
                     });
                 }
                 _ if self.charged.has(place) && !kind.needs_ticket() => {
@@ -148,12 +148,8 @@ fn give_back(
         is_heir = book.is_heir && !book.is_rehearsal && !receipt.is_shadow;
         match (stub, &mut book.meter) {
             (_, meter) if meter.mark() != mark => {}
-            (Stub::Parts { parts, .. }, AnyMeter::Bucket(bucket)) => {
-                return bucket.refund_guest_parts(
-                    parts.saturating_sub(bucket.parts(cost)),
-                    taken,
-                    now,
-                );
+            (Stub::Parts { draught, .. }, AnyMeter::Bucket(bucket)) => {
+                return bucket.settle(draught, cost, taken, now);
             }
             (_, meter) => return meter.refund(unused, taken, now),
         }

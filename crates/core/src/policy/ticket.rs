@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use crate::algorithms::Kind;
 use crate::algorithms::breaker::Pass;
+use crate::algorithms::bucket::Draught;
 use crate::algorithms::concurrent::Lease;
 use crate::units::{Moment, Span};
 
@@ -37,11 +38,10 @@ pub enum Stub {
         kind: Kind,
         mark: u64,
     },
-    /// A bucket of another pace, which takes only what fits.
     Parts {
         kind: Kind,
         mark: u64,
-        parts: u128,
+        draught: Draught,
     },
     Lease(Lease),
     Pass(Pass),

@@ -9,5 +9,5 @@ mod warmth;
 mod words;
 
 pub use flow::{Flow, Style};
-pub use level::Bucket;
+pub use level::{Bucket, Draught};
 pub use words::{SYNTAX, parse};
