@@ -41,9 +41,7 @@ pub fn error(fault: Fault, key: &Arg, expected: &str) -> Error {
         Fault::OtherKeys => {
             format!("ERR ticket {key} began with other keys: give the same ones as to RL.BEGIN")
         }
-        Fault::UnknownRule => {
-            format!("ERR unknown rule at key {key}: give the rule that RL.BEGIN had")
-        }
+        Fault::UnknownRule => format!("ERR unknown rule (at key {key})"),
     })
 }
 

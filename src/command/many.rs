@@ -1,7 +1,7 @@
 //! The commands that take `key rule cost` for each of several limits.
 
 use redis_rl_core::grammar::{Invalid, quoted};
-use redis_rl_core::{Decision, Limit, MAX_EACH, MAX_KEYS, Now, Refusal, Taken, Transaction};
+use redis_rl_core::{Decision, Fault, Limit, MAX_EACH, MAX_KEYS, Now, Refusal, Taken, Transaction};
 use smallvec::SmallVec;
 
 use super::error::Error;
@@ -18,7 +18,6 @@ pub struct Form {
     /// The first key is a ticket, and two more words follow it.
     pub has_ticket: bool,
     pub access: Access,
-    pub if_unknown: IfUnknown,
     /// Each limit is a decision of its own, so keys may repeat and there may be more of them.
     pub is_separate: bool,
 }
@@ -27,7 +26,7 @@ impl Form {
     pub const TAKE: Self = Self {
         has_ticket: false,
         access: Access::Write,
-        if_unknown: IfUnknown::Refuse,
+
         is_separate: false,
     };
 }
@@ -121,15 +120,14 @@ pub fn run<'s, T>(
     }
     let reader = &mut workspace.reader;
     reader.tidy();
+    let if_unknown = if form.has_ticket {
+        IfUnknown::GoOn
+    } else {
+        IfUnknown::Refuse
+    };
     let mut requests = SmallVec::<[Request; 8]>::with_capacity(given);
     for triple in &triples[skipped..] {
-        requests.push(Request::read(
-            triple,
-            "cost",
-            form.if_unknown,
-            rules,
-            reader,
-        )?);
+        requests.push(Request::read(triple, "cost", if_unknown, rules, reader)?);
     }
 
     let now = Now::from_micros(call.now_us());
@@ -158,11 +156,15 @@ pub fn run<'s, T>(
         &limits,
     );
     open.close(call);
-    let result = result.map_err(|Refusal { limit, fault }| {
-        match limit.map(|position| requests[position]) {
-            Some(request) => request.blame(faults::in_limiter(fault, request.key), reader),
-            None => faults::error(fault, &call.args[0], "ticket"),
+    let result = result.map_err(|Refusal { limit, fault }| match limit {
+        Some(position) if fault == Fault::UnknownRule => {
+            let [key, name, _] = &triples[skipped + position];
+            Error::unknown_rule(name.bytes().trim_ascii()).at_key(key)
         }
+        Some(position) => {
+            requests[position].blame(faults::in_limiter(fault, requests[position].key), reader)
+        }
+        None => faults::error(fault, &call.args[0], "ticket"),
     })?;
     Ok(Done {
         result,

@@ -6,22 +6,17 @@ use redis_rl_core::{Ending, Millis};
 use super::error::Error;
 use super::many::{self, Form};
 use super::reply;
-use super::resolve::IfUnknown;
 use super::state::State;
 use crate::host::Call;
 
-const BEGINNING: Form = Form {
+const TICKET: Form = Form {
     has_ticket: true,
     ..Form::TAKE
-};
-const GOING_ON: Form = Form {
-    if_unknown: IfUnknown::GoOn,
-    ..BEGINNING
 };
 
 pub fn begin(call: &Call, state: &mut State) -> Result<(), Error> {
     let length = length(call)?;
-    let mut done = many::run(call, state, BEGINNING, |transaction, limits| {
+    let mut done = many::run(call, state, TICKET, |transaction, limits| {
         transaction.begin(length, limits)
     })?;
     let (taken, is_repeat) = done.result;
@@ -34,7 +29,7 @@ pub fn begin(call: &Call, state: &mut State) -> Result<(), Error> {
 
 pub fn renew(call: &Call, state: &mut State) -> Result<(), Error> {
     let length = length(call)?;
-    let done = many::run(call, state, GOING_ON, |transaction, limits| {
+    let done = many::run(call, state, TICKET, |transaction, limits| {
         transaction.renew(length, limits)
     })?;
     call.reply_integer(done.result.into());
@@ -49,7 +44,7 @@ pub fn end(call: &Call, state: &mut State) -> Result<(), Error> {
         word if is(word, "cancelled") || is(word, "canceled") => Ending::Cancelled,
         word => return Err(Invalid::argument("ending", word, advice).into()),
     };
-    let done = many::run(call, state, GOING_ON, |transaction, limits| {
+    let done = many::run(call, state, TICKET, |transaction, limits| {
         transaction.end(ending, limits)
     })?;
     call.reply_integer(done.result.into());

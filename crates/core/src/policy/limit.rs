@@ -10,7 +10,7 @@ use crate::units::Now;
 pub struct Limit<'a> {
     /// The key's position in the store.
     pub key: usize,
-    /// Empty for a name that has no rule, with which only a ticket can be renewed or ended.
+    /// Empty for a name that has no rule, which only a live ticket can do without.
     pub parts: &'a [Part],
     pub origin: Origin,
     pub scale: Option<&'a RuleScale>,

@@ -87,7 +87,33 @@ impl Account<'_, Any> {
         }
         self.record.is_changed |= changed;
         self.units = cost.saturating_sub(receipt.units);
-        self.charge(Millis::ZERO);
+        if self.seats.is_empty() && self.record.override_words().is_none() {
+            self.charge_without_rule(receipt);
+        } else {
+            self.charge(Millis::ZERO);
+        }
+    }
+
+    /// The rule is gone, so the excess goes to the books that are open, or for a shadow to its own.
+    fn charge_without_rule(&mut self, receipt: &Receipt) {
+        for book in self.record.books.iter_mut().filter(|_| self.units > 0) {
+            let gave = |stub: &Stub| {
+                matches!(*stub, Stub::Units { kind, mark } | Stub::Parts { kind, mark, .. }
+                    if (kind, mark) == (book.meter.kind(), book.meter.mark()))
+            };
+            let is_own = |stub: &Stub| {
+                gave(stub) && matches!(stub, Stub::Parts { draught, .. } if draught.is_own)
+            };
+            if book.is_closed(self.now) || (receipt.is_shadow && !receipt.stubs.iter().any(gave)) {
+                continue;
+            }
+            if receipt.stubs.iter().any(is_own) {
+                book.meter.charge(self.units, self.now);
+            } else {
+                book.meter.charge_guest(self.units, self.now);
+            }
+            self.record.is_changed = true;
+        }
     }
 }
 

@@ -20,6 +20,11 @@ impl<'w, S: Store> Transaction<'_, 'w, S> {
     pub fn begin(mut self, length: Millis, limits: &[Limit]) -> Result<(Taken<'w>, bool), Refusal> {
         let (source, workspace, now) = (&*self.store, &mut *self.workspace, self.now);
         let earlier = live_ticket(source, limits, now)?;
+        if earlier.is_none()
+            && let Some(position) = limits.iter().position(|limit| limit.parts.is_empty())
+        {
+            return Err(Fault::UnknownRule.at(position));
+        }
         let mut accounts = workspace.open_accounts(source, limits, Purpose::Begin, now)?;
         if let Some((ticket, _)) = earlier {
             workspace.note_decisions(accounts);
