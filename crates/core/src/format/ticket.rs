@@ -28,20 +28,25 @@ pub fn decode(value: &[u8]) -> Result<Ticket, Unreadable> {
     let Some((tag::TICKET, mut body)) = sections.next() else {
         return Err(Unreadable::Foreign("limiter"));
     };
-    let mut read = || {
-        let (began, leaves, span) = (body.moment()?, body.moment()?, body.timer()?);
-        let mut receipts = SmallVec::new();
-        for (tag, mut body) in sections.by_ref() {
-            receipts.push(read_receipt(&mut body).filter(|_| tag == tag::RECEIPT)?);
+    let mut read = || Some((body.moment()?, body.moment()?, body.timer()?));
+    let (began, leaves, span) = read().ok_or(Unreadable::Damaged)?;
+    if !body.rest.is_empty() {
+        return Err(Unreadable::Newer(None));
+    }
+    let mut receipts = SmallVec::new();
+    for (tag, mut body) in sections {
+        match read_receipt(&mut body).filter(|_| tag == tag::RECEIPT) {
+            Some(receipt) => receipts.push(receipt),
+            None if body.ran_out => return Err(Unreadable::Damaged),
+            None => return Err(Unreadable::Newer(None)),
         }
-        Some(Ticket {
-            began,
-            leaves,
-            span,
-            receipts,
-        })
-    };
-    read().ok_or(Unreadable::Damaged)
+    }
+    Ok(Ticket {
+        began,
+        leaves,
+        span,
+        receipts,
+    })
 }
 
 fn read_receipt(body: &mut Reader) -> Option<Receipt> {
