@@ -118,10 +118,11 @@ impl Account<'_, Any> {
 }
 
 impl Record<'_, Any> {
-    /// Makes the receipt's leases and passes last for `length` from now.
-    pub fn renew(&mut self, receipt: &mut Receipt, length: Millis) -> Result<(), Fault> {
+    /// Makes the receipt's leases and passes last for `length` from now. Returns false if a lease is
+    /// no longer held, as after a reset or a step of the clock.
+    pub fn renew(&mut self, receipt: &mut Receipt, length: Millis) -> Result<bool, Fault> {
         for stub in &mut receipt.stubs {
-            let old = *stub;
+            let (old, mut is_held) = (*stub, false);
             for book in self.books.iter_mut() {
                 let renewed = match (old, &mut book.meter) {
                     (Stub::Lease(lease), AnyMeter::Concurrent(leases)) => {
@@ -136,11 +137,15 @@ impl Record<'_, Any> {
                         .then(|| Stub::Pass(breaker.let_through(length).0)),
                     _ => None,
                 };
+                is_held |= renewed.is_some();
                 *stub = renewed.unwrap_or(*stub);
+            }
+            if !is_held && matches!(old, Stub::Lease(_)) {
+                return Ok(false);
             }
             self.is_changed |= *stub != old;
         }
-        Ok(())
+        Ok(true)
     }
 }
 

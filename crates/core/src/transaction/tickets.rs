@@ -29,7 +29,7 @@ impl<'w, S: Store> Transaction<'_, 'w, S> {
         if let Some((ticket, _)) = earlier {
             workspace.note_decisions(accounts);
             for decision in &mut workspace.decisions {
-                decision.answer.wait_ms = now.ms.until(ticket.leaves).0;
+                decision.answer.wait_ms = now.ms.max(ticket.began).until(ticket.leaves).0;
             }
             return Ok((self.workspace.taken(), true));
         }
@@ -74,7 +74,7 @@ impl<'w, S: Store> Transaction<'_, 'w, S> {
         Ok((self.workspace.taken(), false))
     }
 
-    /// Makes the ticket live for `length` from now. Returns false if it is gone.
+    /// Makes the ticket live for `length` from now. Returns false if it or a lease is gone.
     pub fn renew(mut self, length: Millis, limits: &[Limit]) -> Result<bool, Refusal> {
         let (source, out, now) = (&*self.store, &mut self.workspace.output, self.now);
         let Some((mut ticket, order)) = live_ticket(source, limits, now)? else {
@@ -86,9 +86,12 @@ impl<'w, S: Store> Transaction<'_, 'w, S> {
             let held = source.held(limit.key);
             let mut record = Record::empty();
             loading::load(held, now, &mut record).map_err(|fault| fault.at(position))?;
-            record
+            if !record
                 .renew(&mut ticket.receipts[receipt], length)
-                .map_err(|fault| fault.at(position))?;
+                .map_err(|fault| fault.at(position))?
+            {
+                return Ok(false);
+            }
             changes.push(Change::of(&record, held.bytes(), now, out));
         }
         ticket.span = Span::starting(now, length);
