@@ -86,10 +86,13 @@ impl Breaker {
         heir
     }
 
-    /// Returns whether its numbers changed.
+    /// It stays open no longer than the new OPEN. Returns whether its numbers changed.
     pub fn adopt(&mut self, trip: Trip, unique: u64) -> bool {
         if self.is_blank() {
             self.generation = unique;
+        }
+        if let Circuit::Tripped { probing_from, .. } = &mut self.circuit {
+            *probing_from = (self.clock.now + trip.open).min(*probing_from);
         }
         std::mem::replace(&mut self.trip, trip) != trip
     }
