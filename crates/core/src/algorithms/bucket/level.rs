@@ -145,9 +145,10 @@ impl Bucket {
         let (is_in_use, drag) = (self.level > 0, self.drag.get_or_insert_default());
         let mut changed = std::mem::replace(&mut drag.slowdowns, *slowdowns) != *slowdowns;
         if drag.warmth.map(|warmth| warmth.length) != flow.warm_up {
-            drag.warmth = flow
-                .warm_up
-                .map(|length| Warmth::new(length, is_in_use, now.ms));
+            drag.warmth = flow.warm_up.map(|length| match drag.warmth {
+                Some(warmth) => warmth.stretched(length, now.ms),
+                None => Warmth::new(length, is_in_use, now.ms),
+            });
             changed = true;
         }
         self.drag.take_if(|drag| !drag.has_effect());

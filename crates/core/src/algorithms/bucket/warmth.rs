@@ -30,6 +30,18 @@ impl Warmth {
         warmth
     }
 
+    /// As warm, under another WARMUP.
+    pub fn stretched(self, length: Millis, now: Moment) -> Self {
+        let gained = i128::from(self.gained.0) * i128::from(length.0) / i128::from(self.length.0);
+        let cold_from = self.cold_from.min(now + length);
+        Self {
+            length,
+            gained: Millis(gained.min(length.0.into()) as i64),
+            cold_from,
+            ..self
+        }
+    }
+
     pub fn advance(&mut self, from: Moment, to: Moment) {
         let idle_from = self.busy_until.clamp(from, to);
         let peak = (self.gained + (idle_from - from)).min(self.length);
