@@ -3,6 +3,15 @@
 use harness::Server;
 
 #[test]
+fn a_cold_key_stays_cold_when_its_warm_up_is_corrected() {
+    let (_server, mut client, clock) = Server::on_stopped_clock();
+    client.expect("RL.TOKEN k 90 90 WARMUP 10h", "1 30 29 ...");
+    client.expect("RL.TOKEN k 90 90 WARMUP 10s COST 29", "1 30 0 ...");
+    clock.step(1000);
+    client.expect("RL.TOKEN k 90 90 WARMUP 10s", "1 36 ...");
+}
+
+#[test]
 fn admissions_rise_from_a_third_to_the_whole_and_fall_back_after_a_rest() {
     let (_server, mut client, clock) = Server::on_stopped_clock();
     for algorithm in ["token", "leaky"] {
