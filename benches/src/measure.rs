@@ -67,6 +67,10 @@ pub fn measure(case: &Case) -> Option<Figures> {
     // A pause would leave a gap in a sliding log, so INCR goes before and after.
     time_incr(&mut client);
     subject.run(case.warm_up);
+    // However slow the machine, a limit of 3 is spent before denials are timed.
+    for _ in 0..3 {
+        subject.run_once();
+    }
     for _ in 0..(if case.length.as_secs() > 1 { 2 } else { ROUNDS }) {
         let (cpu, run) = checked(&mut client, case, |client| {
             cpu_per_call(client, &mut subject, case.length)
