@@ -15,15 +15,6 @@ pub fn measure() -> Vec<(&'static str, u64, u64)> {
         micros(client, &format!("RL.TAKE log {LOG} 1e10"))
     };
     client.expect("CONFIG SET slowlog-log-slower-than 0", "OK");
-    let mut compactions = Vec::new();
-    for entry in 0..40_000 {
-        let before = client.run("GETRANGE log 17 29");
-        let time = add_entry(&mut client);
-        // Those bytes hold the log's epoch, which only a compaction moves.
-        if entry > 10_000 && client.run("GETRANGE log 17 29") != before {
-            compactions.push(time);
-        }
-    }
     let triples = |count: usize, rule: &str| {
         (0..count)
             .map(|key| format!(" {count}:{key} {rule} 1"))
@@ -46,6 +37,15 @@ pub fn measure() -> Vec<(&'static str, u64, u64)> {
         times
     };
     let (buckets, short_logs) = (thousand("'token 1000 1/s'"), thousand("'sliding 1000 10s'"));
+    let mut compactions = Vec::new();
+    for entry in 0..40_000 {
+        let before = client.run("GETRANGE log 17 29");
+        let time = add_entry(&mut client);
+        // Those bytes hold the log's epoch, which only a compaction moves.
+        if entry > 10_000 && client.run("GETRANGE log 17 29") != before {
+            compactions.push(time);
+        }
+    }
     for key in 0..20_000 {
         client.expect(&format!("RL.FIXED {key} 0 1"), "0 ...");
     }
