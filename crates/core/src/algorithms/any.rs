@@ -23,6 +23,7 @@ pub enum Kind {
 
 /// An algorithm with its numbers, but for the limit.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[repr(u8)]
 pub enum Algorithm {
     Fixed(Period),
     Sliding(Slide),
@@ -32,7 +33,9 @@ pub enum Algorithm {
     Unlimited,
 }
 
+/// With a tag of its own, as `Algorithm` has, a match is one load instead of several instructions.
 #[derive(Clone, Debug)]
+#[repr(u8)]
 pub enum AnyMeter<'a> {
     Fixed(Window<'a>),
     Sliding(Log<'a>),

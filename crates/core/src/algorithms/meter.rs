@@ -39,20 +39,22 @@ impl Slowdown {
     pub const WHOLE: u64 = 1_000_000;
 
     /// The product of those that are in force at a moment.
-    pub fn share_at(slowdowns: &[Option<Self>], moment: Moment) -> u64 {
-        let in_force = slowdowns
-            .iter()
-            .flatten()
-            .filter(|slowdown| moment < slowdown.until);
-        in_force.fold(Self::WHOLE, |share, slowdown| {
-            Self::part_of(share, slowdown.millionths)
-        })
+    #[inline]
+    pub fn share_at(slowdowns: &[Option<Self>; 2], moment: Moment) -> u64 {
+        let share = |slowdown: Option<Self>| match slowdown {
+            Some(slowdown) if moment < slowdown.until => slowdown.millionths,
+            _ => Self::WHOLE,
+        };
+        Self::part_of(share(slowdowns[0]), share(slowdowns[1]))
     }
 
     /// Rounded down, but never to 0.
+    #[inline]
     pub fn part_of(whole: u64, millionths: u64) -> u64 {
-        let part =
-            whole / Self::WHOLE * millionths + whole % Self::WHOLE * millionths / Self::WHOLE;
+        let part = match whole.checked_mul(millionths) {
+            Some(product) => product / Self::WHOLE,
+            None => (u128::from(whole) * u128::from(millionths) / u128::from(Self::WHOLE)) as u64,
+        };
         part.max(whole.min(1))
     }
 }

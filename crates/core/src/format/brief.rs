@@ -66,22 +66,11 @@ impl<'a> Brief<'a> for Bucket {
     }
 }
 
-impl<'a> Brief<'a> for AnyMeter<'a> {
-    #[inline(always)]
-    fn read(code: u8, reader: &mut Reader<'a>) -> Option<Self> {
-        Some(match code {
-            tag::FIXED => Self::Fixed(Window::read(code, reader)?),
-            tag::SLIDING => Self::Sliding(Log::read(code, reader)?),
-            _ => Self::Bucket(Bucket::read(code, reader)?),
-        })
-    }
-}
-
 /// `None` unless the value holds at most this kind of meter and a ban. `blank` makes a missing meter.
 #[inline(always)]
 pub fn decode_plain<'a, M: Brief<'a>>(
     value: &'a [u8],
-    blank: impl FnOnce() -> Option<M>,
+    blank: impl FnOnce() -> M,
 ) -> Option<(M, Option<Span>)> {
     let mut reader = Reader::new(value);
     if reader.uint(4)? != frame::first_word(BRIEF) || value.len() > MAX_LEN {
@@ -90,7 +79,7 @@ pub fn decode_plain<'a, M: Brief<'a>>(
     let contents = reader.byte()?;
     let ban = read_ban(contents, &mut reader)?;
     let meter = match contents & !(HAS_BAN | IS_BY_OVERRIDE) {
-        NO_BOOKS => blank()?,
+        NO_BOOKS => blank(),
         code => M::read(code, &mut reader)?,
     };
     if reader.rest.is_empty() {
@@ -104,28 +93,44 @@ pub fn read<'a>(bytes: &'a [u8], now: Now, record: &mut Record<'a, Any>) -> Resu
     let mut reader = Reader::new(bytes);
     let contents = reader.byte().ok_or(Unreadable::Damaged)?;
     read_settings(contents, &mut reader, record).ok_or(Unreadable::Damaged)?;
+    let is_by_override = contents & IS_BY_OVERRIDE != 0;
+    // The format does not say when the last call was, so each takes the latest that it can have been.
+    macro_rules! add {
+        ($meter:expr, $last_call:expr) => {{
+            record.last_call = $last_call;
+            record.books.push(Book {
+                is_by_override,
+                ..Book::new($meter)
+            });
+        }};
+    }
     match contents & (ALGORITHM_BITS | RESERVED) {
         NO_BOOKS => {}
-        code @ tag::FIXED..=tag::LEAKY => match AnyMeter::read(code, &mut reader) {
-            Some(meter) => record.books.push(Book {
-                is_by_override: contents & IS_BY_OVERRIDE != 0,
-                ..Book::new(meter)
-            }),
-            None if code == tag::SLIDING && reader.ran_out => return Err(Unreadable::Stray),
+        code @ tag::FIXED => {
+            let window = Window::read(code, &mut reader).ok_or(Unreadable::Damaged)?;
+            add!(
+                AnyMeter::Fixed(window),
+                if window.count == 1 {
+                    window.span.start
+                } else {
+                    now.ms
+                }
+            );
+        }
+        code @ tag::SLIDING => match Log::read(code, &mut reader) {
+            Some(log) => add!(AnyMeter::Sliding(log), log.last_stored_time()),
+            None if reader.ran_out => return Err(Unreadable::Stray),
             None => return Err(Unreadable::Damaged),
         },
+        code @ (tag::TOKEN | tag::LEAKY) => {
+            let Some(mut bucket) = Bucket::read(code, &mut reader) else {
+                return Err(Unreadable::Damaged);
+            };
+            bucket.is_unclaimed = contents & HAS_SCALE != 0;
+            add!(AnyMeter::Bucket(bucket), Moment(bucket.as_of_us / 1000));
+        }
         _ => return Err(Unreadable::Newer(None)),
     }
-    // The format does not say when the last call was, so this is the latest that it can have been.
-    record.last_call = match record.books.first_mut().map(|book| &mut book.meter) {
-        Some(AnyMeter::Fixed(window)) if window.count == 1 => window.span.start,
-        Some(AnyMeter::Sliding(log)) => log.last_stored_time(),
-        Some(AnyMeter::Bucket(bucket)) => {
-            bucket.is_unclaimed = contents & HAS_SCALE != 0;
-            Moment(bucket.as_of_us / 1000)
-        }
-        _ => now.ms,
-    };
     if reader.rest.is_empty() {
         Ok(())
     } else {
@@ -177,7 +182,7 @@ pub fn holds(record: &Record<Any>) -> bool {
         },
         _ => false,
     };
-    (has_brief_books || record.books_in_use().next().is_none())
+    (has_brief_books || record.books.iter().all(|book| book.meter.is_blank()))
         && record.penalty.strikes.is_none()
         && !record.penalty.is_by_override
         && record.shadow_penalty == Penalty::default()

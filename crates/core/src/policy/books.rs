@@ -48,9 +48,9 @@ impl<'a, S: Shape<'a>> Record<'a, S> {
 impl<'a> Record<'a, Any> {
     /// Drops the books that nothing could tell from new ones. A closed book is not such while
     /// others may still hold usage from before its last call, which it would inherit again.
-    #[inline]
+    #[inline(always)]
     pub(super) fn prune(&mut self, now: Now) {
-        if self.books_in_use().next().is_none() {
+        if self.books.iter().all(|book| book.meter.is_blank()) {
             self.books.clear();
         } else if self.books.iter().any(|book| book.is_closed(now)) {
             let memory = |book: &Book<AnyMeter>| book.meter.horizon().max(book.lifetime(now));

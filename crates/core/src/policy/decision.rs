@@ -54,7 +54,7 @@ impl Decision {
 
     /// The one that decides for both, with the longer wait if they admit, and whether that is
     /// `next`. A tie goes to the first.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn join(self, next: Self) -> (Self, bool) {
         let is_next = next.outranks(&self);
         let mut joint = if is_next { next } else { self };

@@ -171,7 +171,7 @@ pub(super) fn decide_one(
         let held = source.held(limit.key);
         macro_rules! try_plain {
             ($blank:expr) => {
-                if let Some((meter, ban)) = loading::plain(held, part, || Some($blank)) {
+                if let Some((meter, ban)) = loading::plain(held, part, || $blank) {
                     let mut account = Account::plain(meter, ban, part, limit.units, now);
                     account.bind(part);
                     return act(

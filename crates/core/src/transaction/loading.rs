@@ -1,7 +1,10 @@
 //! From what a key holds to a record, and on to an account.
 
 use super::store::{Held, Source};
-use crate::algorithms::AnyMeter;
+use crate::algorithms::bucket::Bucket;
+use crate::algorithms::fixed::Window;
+use crate::algorithms::sliding::Log;
+use crate::algorithms::{Algorithm, AnyMeter};
 use crate::format::{self, Brief, Unreadable};
 use crate::policy::{Account, Any, Binding, Fault, Limit, Origin, Plain, Record, Standing};
 use crate::rule::Part;
@@ -42,10 +45,10 @@ pub fn fault_of(unreadable: Unreadable) -> Option<Fault> {
 pub fn plain<'a, M: Brief<'a>>(
     held: Held<'a>,
     part: &Part,
-    blank: impl FnOnce() -> Option<M>,
+    blank: impl FnOnce() -> M,
 ) -> Option<(M, Option<Span>)> {
     let (meter, ban) = match held {
-        Held::Nothing => return Some((blank()?, None)),
+        Held::Nothing => return Some((blank(), None)),
         Held::String(value) => format::decode_plain(value, blank)?,
         Held::Other(_) => return None,
     };
@@ -65,10 +68,20 @@ pub fn plain_accounts<'a>(
     let mut accounts = Vec::with_capacity(limits.len());
     for limit in limits {
         let part = limit.plain_part(now)?;
-        let (meter, ban) = plain(source.held(limit.key), part, || {
-            AnyMeter::new(&part.algorithm, now)
-        })?;
-        accounts.push(Account::plain(meter, ban, part, limit.units, now));
+        let held = source.held(limit.key);
+        // Each meter is read as its own type, since any is several times a window's size to move.
+        macro_rules! push {
+            ($any:path, $blank:expr) => {{
+                let (meter, ban) = plain(held, part, || $blank)?;
+                accounts.push(Account::plain($any(meter), ban, part, limit.units, now));
+            }};
+        }
+        match &part.algorithm {
+            Algorithm::Fixed(period) => push!(AnyMeter::Fixed, Window::new(period, now)),
+            Algorithm::Sliding(slide) => push!(AnyMeter::Sliding, Log::new(*slide)),
+            Algorithm::Bucket(flow) => push!(AnyMeter::Bucket, Bucket::new(flow, now)),
+            _ => return None,
+        }
         accounts.last_mut()?.bind(part);
     }
     Some(accounts)

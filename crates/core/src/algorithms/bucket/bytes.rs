@@ -63,6 +63,7 @@ pub fn write_brief(bucket: &Bucket, out: &mut Vec<u8>) {
     }
 }
 
+#[inline(always)]
 pub fn read(style: Style, reader: &mut Reader) -> Option<Bucket> {
     let flags = reader.byte()?;
     let has = |bit: u8| flags & bit != 0;

@@ -2,9 +2,10 @@
 //!
 //! Progress is counted in millionths of a part, so no fraction is rounded away here either.
 
+use super::division::div_ceil;
 use super::warmth::Warmth;
 use crate::algorithms::meter::Slowdown;
-use crate::units::{Millis, Moment};
+use crate::units::Moment;
 
 const WHOLE: u128 = Slowdown::WHOLE as u128;
 
@@ -21,14 +22,18 @@ pub struct Drag {
 
 impl Drag {
     /// The parts that drain in `micros` from `from_us` on, and the progress after them.
-    pub fn drained(&self, count: u64, from_us: i64, mut micros: u128) -> (u128, u64) {
+    pub fn drained(&self, count: u64, mut from_us: i64, mut micros: u128) -> (u128, u64) {
         let mut total = u128::from(self.progress);
-        for (length, share) in self.stretches(from_us) {
-            let length = length.min(micros);
-            total = total.saturating_add(length.saturating_mul(u128::from(count) * share));
-            micros -= length;
+        while micros > 0 {
+            let (speed, length) = self.stretch(count, from_us);
+            let spent = length.map_or(micros, |length| micros.min(length as u128));
+            total = total.saturating_add(spent.saturating_mul(speed));
+            (from_us, micros) = (from_us + length.unwrap_or(0), micros - spent);
         }
-        (total / WHOLE, (total % WHOLE) as u64)
+        match u64::try_from(total) {
+            Ok(total) => ((total / Slowdown::WHOLE).into(), total % Slowdown::WHOLE),
+            Err(_) => (total / WHOLE, (total % WHOLE) as u64),
+        }
     }
 
     /// The microseconds that `parts` take to drain, rounded up.
@@ -36,16 +41,17 @@ impl Drag {
         let mut left = parts
             .saturating_mul(WHOLE)
             .saturating_sub(self.progress.into());
-        let mut micros = 0u128;
-        for (length, share) in self.stretches(from_us) {
-            let speed = u128::from(count) * share;
-            let drains = length.saturating_mul(speed);
-            if left <= drains {
-                return micros.saturating_add(left.div_ceil(speed));
+        let mut micros = 0;
+        loop {
+            let (speed, length) = self.stretch(count, from_us + micros);
+            let needed = div_ceil(left, speed);
+            match length {
+                Some(length) if needed > length as u128 => {
+                    (left, micros) = (left - length as u128 * speed, micros + length);
+                }
+                _ => return needed.saturating_add(micros as u128),
             }
-            (left, micros) = (left - drains, micros + length);
         }
-        micros
     }
 
     /// Drops what has lapsed, and keeps each time as far ahead as it was if the clock stepped back.
@@ -74,29 +80,22 @@ impl Drag {
             || self.held_back > 0
     }
 
-    /// Each stretch of even speed, as microseconds and a share in millionths. The last has no end.
-    fn stretches(&self, from_us: i64) -> impl Iterator<Item = (u128, u128)> {
-        let warm = self
-            .warmth
-            .map_or(Slowdown::WHOLE, |warmth| warmth.rate_share);
-        let mut next_us = Some(from_us);
-        std::iter::from_fn(move || {
-            let start_us = next_us?;
-            let start = Moment(start_us / 1000);
-            let lapses = self
-                .slowdowns
-                .iter()
-                .flatten()
-                .map(|slowdown| slowdown.until);
-            next_us = lapses
-                .filter(|&until| start < until)
-                .min()
-                .map(|until| until.0 * Millis::SECOND.0);
-            let share = Slowdown::part_of(Slowdown::share_at(&self.slowdowns, start), warm);
-            Some((
-                next_us.map_or(u128::MAX, |end_us| (end_us - start_us) as u128),
-                share.into(),
-            ))
-        })
+    /// The millionths of a part that drain each microsecond from `start_us` on, and for how many
+    /// microseconds, unless that is for good.
+    #[inline(always)]
+    fn stretch(&self, count: u64, start_us: i64) -> (u128, Option<i64>) {
+        let (start, mut length) = (Moment(start_us / 1000), None::<i64>);
+        for slowdown in &self.slowdowns {
+            if let Some(Slowdown { until, .. }) = *slowdown
+                && start < until
+            {
+                length = Some(length.unwrap_or(i64::MAX).min(until.0 * 1000 - start_us));
+            }
+        }
+        let mut share = Slowdown::share_at(&self.slowdowns, start);
+        if let Some(warmth) = &self.warmth {
+            share = Slowdown::part_of(share, warmth.rate_share);
+        }
+        (u128::from(count) * u128::from(share), length)
     }
 }

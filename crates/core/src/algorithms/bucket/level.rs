@@ -3,6 +3,7 @@
 //! At a rate of `count` units per `period_us`, the level is kept in parts of 1 / `period_us` of a
 //! unit. Each microsecond then drains exactly `count` parts, so no fraction is ever rounded away.
 
+use super::division::div_ceil;
 use super::drag::Drag;
 use super::flow::{Flow, Style};
 use super::warmth::Warmth;
@@ -504,19 +505,4 @@ impl Meter for Bucket {
     fn pace(&self) -> Option<String> {
         Some(self.rate.to_string())
     }
-}
-
-/// Everyday numbers fit the processor's own division, which is several times faster.
-#[inline(always)]
-fn div_ceil(top: u128, bottom: u128) -> u128 {
-    match (u64::try_from(top), u64::try_from(bottom)) {
-        (Ok(top), Ok(bottom)) => top.div_ceil(bottom).into(),
-        _ => wide_div_ceil(top, bottom),
-    }
-}
-
-#[cold]
-#[inline(never)]
-fn wide_div_ceil(top: u128, bottom: u128) -> u128 {
-    top.div_ceil(bottom)
 }

@@ -2,6 +2,7 @@
 //! from the bucket is what stands in the queue.
 
 pub mod bytes;
+mod division;
 mod drag;
 mod flow;
 mod level;
