@@ -2,7 +2,8 @@
 
 use super::drag::Drag;
 use super::flow::Style;
-use super::level::{Bucket, Guests};
+use super::guests::Guests;
+use super::level::Bucket;
 use super::warmth::Warmth;
 use crate::algorithms::meter::Slowdown;
 use crate::bytes::{Fields, Reader, flag};

@@ -6,6 +6,7 @@
 use super::division::div_ceil;
 use super::drag::Drag;
 use super::flow::{Flow, Style};
+use super::guests::Guests;
 use super::warmth::Warmth;
 use crate::algorithms::meter::{Meter, Slowdown, Verdict};
 use crate::units::{MAX_USAGE, Millis, Moment, Now, Rate};
@@ -24,27 +25,7 @@ pub struct Bucket {
     pub guests: Option<Guests>,
     pub drag: Option<Drag>,
     /// That of the call that is being judged.
-    patience: Millis,
-}
-
-/// What calls of other paces put in.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Guests {
-    /// Their share of the level.
-    pub parts: u128,
-    /// While the capacity is not known: how far a bucket that they emptied would have refilled.
-    pub refilled: u128,
-    /// What the call that is being recorded added, which its ticket remembers. It is not stored.
-    pub added: u128,
-}
-
-/// What a ticket keeps of a call on a bucket, in parts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Draught {
-    /// A call of another pace adds only what fits.
-    pub is_own: bool,
-    pub added: u128,
-    pub level_after: u128,
+    pub(super) patience: Millis,
 }
 
 impl Bucket {
@@ -87,20 +68,6 @@ impl Bucket {
         self.is_unclaimed && self.style == flow.style
     }
 
-    /// The same units under another rate, as guests. `adopt` cuts them to the capacity.
-    pub fn heir(&self, flow: &Flow, now: Now) -> Self {
-        let level = self.parts_under(flow.rate, self.level);
-        let guests = Some(Guests {
-            parts: level,
-            ..Guests::default()
-        });
-        Self {
-            level,
-            guests,
-            ..Self::new(flow, now)
-        }
-    }
-
     /// Sets the MAXWAIT by which it judges.
     #[inline]
     pub fn expect(&mut self, flow: &Flow) {
@@ -119,20 +86,7 @@ impl Bucket {
                 ..Self::new(flow, now)
             };
         }
-        if let Some(guests) = self.guests
-            && (self.capacity == 0 || capacity < self.capacity)
-        {
-            let kept = self
-                .level
-                .min(self.parts(capacity).saturating_sub(guests.refilled));
-            let cut = (self.level - kept).min(guests.parts);
-            self.level -= cut;
-            self.guests = Some(Guests {
-                parts: guests.parts - cut,
-                ..Guests::default()
-            });
-            changed |= cut > 0;
-        }
+        changed |= self.cut_guests_to(capacity);
         self.capacity = capacity;
         changed
     }
@@ -219,13 +173,13 @@ impl Bucket {
     }
 
     #[inline(always)]
-    fn parts_under(&self, rate: Rate, parts: u128) -> u128 {
+    pub(super) fn parts_under(&self, rate: Rate, parts: u128) -> u128 {
         let (from, to) = (self.parts(1), u128::from(rate.period_us()));
         parts / from * to + (parts % from * to).div_ceil(from)
     }
 
     #[inline]
-    fn at_full_rate(&self, micros: i64) -> u128 {
+    pub(super) fn at_full_rate(&self, micros: i64) -> u128 {
         u128::from(micros as u64) * u128::from(self.rate.count())
     }
 
@@ -295,52 +249,8 @@ impl Bucket {
         Verdict { wait: late, ..now }
     }
 
-    /// Of the call that was just recorded.
-    pub fn draught(&self, units: u64, is_own: bool) -> Draught {
-        let added = if is_own {
-            self.parts(units)
-        } else {
-            self.guests.map_or(0, |guests| guests.added)
-        };
-        Draught {
-            is_own,
-            added,
-            level_after: self.level,
-        }
-    }
-
-    /// Gives back what a call added beyond its true `cost`, but for what would have refilled by now
-    /// had nobody come after it. Others may have taken that again.
-    pub fn settle(&mut self, draught: Draught, cost: u64, taken: Moment, now: Now) -> u64 {
-        let still_missing = draught
-            .level_after
-            .saturating_sub(self.at_full_rate(taken.until(now.ms).0 * 1000));
-        let parts = draught
-            .added
-            .saturating_sub(self.parts(cost))
-            .min(still_missing);
-        match (self.style, draught.is_own) {
-            (Style::Leaky, _) => 0,
-            (Style::Token, true) => self.take_out(parts),
-            (Style::Token, false) => self.refund_guest_parts(parts, taken, now),
-        }
-    }
-
-    /// Gives back up to `parts` of what calls of other paces put in at `taken`.
-    fn refund_guest_parts(&mut self, parts: u128, taken: Moment, now: Now) -> u64 {
-        if self.style == Style::Leaky || self.has_forgotten(taken, now) {
-            return 0;
-        }
-        let Some(guests) = &mut self.guests else {
-            return 0;
-        };
-        let parts = parts.min(guests.parts);
-        guests.parts -= parts;
-        self.take_out(parts)
-    }
-
     #[inline(always)]
-    fn take_out(&mut self, parts: u128) -> u64 {
+    pub(super) fn take_out(&mut self, parts: u128) -> u64 {
         let parts = parts.min(self.level);
         self.level -= parts;
         self.fit_shares();
@@ -349,7 +259,7 @@ impl Bucket {
 
     /// No share of the level is larger than the level.
     #[inline(always)]
-    fn fit_shares(&mut self) {
+    pub(super) fn fit_shares(&mut self) {
         if let Some(guests) = &mut self.guests {
             guests.parts = guests.parts.min(self.level);
             if guests.parts == 0 {
@@ -369,7 +279,7 @@ impl Bucket {
 
     /// Whether units that were taken then have refilled, even if they emptied the bucket.
     #[inline(always)]
-    fn has_forgotten(&self, taken: Moment, now: Now) -> bool {
+    pub(super) fn has_forgotten(&self, taken: Moment, now: Now) -> bool {
         let ago_us = taken.until(now.ms).0 * 1000;
         self.capacity > 0 && self.at_full_rate(ago_us) > self.parts(self.capacity)
     }
@@ -464,19 +374,8 @@ impl Meter for Bucket {
         }
     }
 
-    /// They leave it at worst empty. If its capacity is not known, `adopt` sees to that later.
     fn charge_guest(&mut self, units: u64, _now: Now) {
-        let most = self.parts(if self.capacity == 0 {
-            MAX_USAGE
-        } else {
-            self.capacity
-        });
-        let added = self.parts(units).min(most.saturating_sub(self.level));
-        let guests = self.guests.get_or_insert_default();
-        (guests.parts, guests.added) = (guests.parts + added, added);
-        guests.refilled = guests.refilled.saturating_sub(added);
-        self.level += added;
-        self.fit_shares();
+        self.add_guests(units);
     }
 
     /// A queue gives nothing back: the turns behind are promised.

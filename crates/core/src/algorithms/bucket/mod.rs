@@ -4,11 +4,14 @@
 pub mod bytes;
 mod division;
 mod drag;
+mod draught;
 mod flow;
+mod guests;
 mod level;
 mod warmth;
 mod words;
 
+pub use draught::Draught;
 pub use flow::{Flow, Style};
-pub use level::{Bucket, Draught};
+pub use level::Bucket;
 pub use words::{SYNTAX, parse};
