@@ -176,7 +176,9 @@ pub fn holds(record: &Record<Any>) -> bool {
             AnyMeter::Fixed(window) => fixed::bytes::is_brief(window),
             AnyMeter::Sliding(_) => true,
             AnyMeter::Bucket(bucket) => {
-                bucket.drag.is_none() && bucket.is_unclaimed == record.scale.is_some()
+                bucket.drag.is_none()
+                    && bucket.generation == 0
+                    && bucket.is_unclaimed == record.scale.is_some()
             }
             AnyMeter::Concurrent(_) | AnyMeter::Breaker(_) => false,
         },

@@ -12,6 +12,7 @@ use crate::policy::{MAX_BOOKS, Receipt, Stub, Ticket};
 use crate::units::MAX_COUNT;
 
 const UNITS: usize = 7;
+const GENERATION: usize = 7;
 
 const UNITS_TAKEN: u8 = 0;
 const OWN_PARTS: u8 = 1;
@@ -78,6 +79,7 @@ fn read_receipt(body: &mut Reader) -> Option<Receipt> {
                         is_own: role == OWN_PARTS,
                         added: body.wide()?,
                         level_after: body.wide()?,
+                        generation: body.uint(GENERATION)?,
                     };
                     Stub::Parts {
                         kind,
@@ -137,6 +139,7 @@ fn write_receipt(receipt: &Receipt, out: &mut Vec<u8>) {
                 });
                 role.wide(draught.added)
                     .wide(draught.level_after)
+                    .uint(GENERATION, draught.generation)
                     .append_to(out);
             }
 

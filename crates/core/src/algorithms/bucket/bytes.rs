@@ -24,6 +24,7 @@ const HAS_GUESTS: u8 = 0x04;
 const HAS_DRAG: u8 = 0x08;
 const HAS_SLOWDOWN: [u8; 2] = [0x10, 0x20];
 const HAS_WARMTH: u8 = 0x40;
+const HAS_GENERATION: u8 = 0x80;
 
 #[inline(always)]
 pub fn read_brief(style: Style, is_wide: bool, reader: &mut Reader) -> Option<Bucket> {
@@ -73,6 +74,9 @@ pub fn read(style: Style, reader: &mut Reader) -> Option<Bucket> {
         .filter(|&capacity| capacity <= MAX_COUNT)?;
     let mut bucket = read_brief(style, has(IS_WIDE), reader)?;
     (bucket.capacity, bucket.is_unclaimed) = (capacity, has(IS_UNCLAIMED));
+    if has(HAS_GENERATION) {
+        bucket.generation = reader.uint(MICROS)?;
+    }
     if has(HAS_GUESTS) {
         bucket.guests = Some(Guests {
             parts: reader.wide()?,
@@ -122,12 +126,16 @@ pub fn write(bucket: &Bucket, out: &mut Vec<u8>) {
     });
     let flags = flag(IS_WIDE, is_wide(bucket))
         | flag(IS_UNCLAIMED, bucket.is_unclaimed)
+        | flag(HAS_GENERATION, bucket.generation > 0)
         | flag(HAS_GUESTS, bucket.guests.is_some());
     Fields::new()
         .byte(flags | drag_flags)
         .uint(COUNT, bucket.capacity)
         .append_to(out);
     write_brief(bucket, out);
+    if bucket.generation > 0 {
+        Fields::new().uint(MICROS, bucket.generation).append_to(out);
+    }
     if let Some(guests) = &bucket.guests {
         Fields::new()
             .wide(guests.parts)

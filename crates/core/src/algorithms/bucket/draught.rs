@@ -11,11 +11,15 @@ pub struct Draught {
     pub is_own: bool,
     pub added: u128,
     pub level_after: u128,
+    pub generation: u64,
 }
 
 impl Bucket {
     /// Of the call that was just recorded.
-    pub fn draught(&self, units: u64, is_own: bool) -> Draught {
+    pub fn draught(&mut self, units: u64, is_own: bool) -> Draught {
+        if self.generation == 0 && self.style == Style::Token {
+            self.generation = self.as_of_us as u64;
+        }
         let added = if is_own {
             self.parts(units)
         } else {
@@ -25,6 +29,7 @@ impl Bucket {
             is_own,
             added,
             level_after: self.level,
+            generation: self.generation,
         }
     }
 
@@ -39,6 +44,8 @@ impl Bucket {
             .saturating_sub(self.parts(cost))
             .min(still_missing);
         match (self.style, draught.is_own) {
+            // It has been full or reset since, so nothing of the call is left in it.
+            _ if draught.generation != self.generation => 0,
             (Style::Leaky, _) => 0,
             (Style::Token, true) => self.take_out(parts),
             (Style::Token, false) => self.refund_guest_parts(parts, taken, now),

@@ -22,6 +22,8 @@ pub struct Bucket {
     pub capacity: u64,
     /// Format 1 stores a scaled rate in place of the rule's, so any rate may claim such a bucket.
     pub is_unclaimed: bool,
+    /// When the first ticket since it was last full began, in microseconds, or else zero.
+    pub generation: u64,
     pub guests: Option<Guests>,
     pub drag: Option<Drag>,
     /// That of the call that is being judged.
@@ -43,6 +45,7 @@ impl Bucket {
             rate,
             capacity: 0,
             is_unclaimed: false,
+            generation: 0,
             guests: None,
             drag: None,
             patience: Millis::ZERO,
@@ -260,6 +263,9 @@ impl Bucket {
     /// No share of the level is larger than the level.
     #[inline(always)]
     pub(super) fn fit_shares(&mut self) {
+        if self.level == 0 {
+            self.generation = 0;
+        }
         if let Some(guests) = &mut self.guests {
             guests.parts = guests.parts.min(self.level);
             if guests.parts == 0 {
@@ -392,7 +398,7 @@ impl Meter for Bucket {
     }
 
     fn clear(&mut self) {
-        (self.level, self.guests, self.drag) = (0, None, None);
+        (self.level, self.generation, self.guests, self.drag) = (0, 0, None, None);
     }
 
     /// Its speed, to 64 bits, however the rate was spelled.
