@@ -59,13 +59,6 @@ const fn for_operators(spec: CommandSpec) -> CommandSpec {
     }
 }
 
-const fn since_0_2(spec: CommandSpec) -> CommandSpec {
-    CommandSpec {
-        since: c"0.2.0",
-        ..spec
-    }
-}
-
 pub const COMMANDS: &[CommandSpec] = &[
     command(
         entry!(c"rl.fixed", limits::limit, Kind::Fixed),
@@ -108,31 +101,35 @@ pub const COMMANDS: &[CommandSpec] = &[
         TAKE_ARGS,
     )
     .reading(Some(3)),
-    since_0_2(on_many(
+    on_many(
         entry!(c"rl.takeall", many::take_all),
         -4,
         c"Takes from one or more limits, all or nothing, and describes each.",
         &[LIMITS],
-    )),
-    since_0_2(on_many(
+    )
+    .since_0_2(),
+    on_many(
         entry!(c"rl.each", many::each),
         -4,
         c"Makes many separate decisions in one command.",
         &[LIMITS],
-    )),
-    since_0_2(on_many(
+    )
+    .since_0_2(),
+    on_many(
         entry!(c"rl.begin", tickets::begin),
         -7,
         c"Takes from limits once for a piece of work, however often it is sent.",
         TIMED_TICKET,
-    )),
-    since_0_2(on_many(
+    )
+    .since_0_2(),
+    on_many(
         entry!(c"rl.renew", tickets::renew),
         -7,
         c"Gives a ticket and its leases more time.",
         TIMED_TICKET,
-    )),
-    since_0_2(on_many(
+    )
+    .since_0_2(),
+    on_many(
         entry!(c"rl.end", tickets::end),
         -7,
         c"Ends a ticket: settles its costs, frees its leases and reports to its breakers.",
@@ -141,7 +138,8 @@ pub const COMMANDS: &[CommandSpec] = &[
             keyword(c"AS", arg(c"ending", ArgKind::OneOf(ENDINGS))),
             LIMITS,
         ],
-    )),
+    )
+    .since_0_2(),
     command(
         entry!(c"rl.takeupto", limits::take_up_to),
         4,
@@ -167,18 +165,24 @@ pub const COMMANDS: &[CommandSpec] = &[
         c"Forgets a key's usage, ban and strikes.",
         &[KEY],
     ),
-    for_operators(since_0_2(command(
-        entry!(c"rl.ban", keys::ban),
-        3,
-        c"Bans a key now, and keeps its usage.",
-        &[KEY, DURATION],
-    ))),
-    for_operators(since_0_2(command(
-        entry!(c"rl.unban", keys::unban),
-        2,
-        c"Lifts a key's ban and strikes, and keeps its usage.",
-        &[KEY],
-    ))),
+    for_operators(
+        command(
+            entry!(c"rl.ban", keys::ban),
+            3,
+            c"Bans a key now, and keeps its usage.",
+            &[KEY, DURATION],
+        )
+        .since_0_2(),
+    ),
+    for_operators(
+        command(
+            entry!(c"rl.unban", keys::unban),
+            2,
+            c"Lifts a key's ban and strikes, and keeps its usage.",
+            &[KEY],
+        )
+        .since_0_2(),
+    ),
     for_operators(
         command(
             entry!(c"rl.override", keys::set_override),

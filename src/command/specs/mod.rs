@@ -58,6 +58,13 @@ impl CommandSpec {
         Self { complexity, ..self }
     }
 
+    const fn since_0_2(self) -> Self {
+        Self {
+            since: c"0.2.0",
+            ..self
+        }
+    }
+
     const fn reading(self, stride: Option<i32>) -> Self {
         Self {
             flags: c"readonly fast",

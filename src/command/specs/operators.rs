@@ -158,12 +158,10 @@ const fn report(
     summary: &'static CStr,
     args: &'static [ArgSpec],
 ) -> CommandSpec {
-    CommandSpec {
-        since: SINCE,
-        ..command(entry, arity, summary, args)
-            .costing(PER_RULE_COST)
-            .reporting()
-    }
+    command(entry, arity, summary, args)
+        .costing(PER_RULE_COST)
+        .reporting()
+        .since_0_2()
 }
 
 /// With the flag `write`, a replica in a cluster would answer `READONLY` instead of `MOVED`. As it
