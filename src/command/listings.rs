@@ -5,6 +5,7 @@ use std::ffi::CString;
 use redis_rl_core::Now;
 
 use super::error::Error;
+use super::reply::{number_field, text_field};
 use super::reports::count_argument;
 use super::rulebook::{catch_up, with_keeper};
 use super::state::State;
@@ -36,12 +37,12 @@ pub fn list(call: &Call, state: &mut State) -> Result<(), Error> {
         text_field(call, "name", Some(&rule.name));
         text_field(call, "rule", Some(&rule.words));
         text_field(call, "source", Some(source.as_bytes()));
-        number_field(call, "scale", scale.map_or(100, |scale| scale.percent));
         number_field(
             call,
-            "scale_ms",
-            scale.map_or(0, |s| s.span.left(now).0 as u64),
+            "scale",
+            scale.map_or(100, |scale| scale.percent) as i64,
         );
+        number_field(call, "scale_ms", scale.map_or(0, |s| s.span.left(now).0));
     }
     Ok(())
 }
@@ -80,8 +81,8 @@ pub fn help(subcommands: &[CommandSpec], call: &Call, _: &mut State) -> Result<(
 
 fn reply_edit(call: &Call, edit: &Edit) {
     call.reply_map(6);
-    number_field(call, "version", edit.version);
-    number_field(call, "time", edit.time_ms);
+    number_field(call, "version", edit.version as i64);
+    number_field(call, "time", edit.time_ms as i64);
     text_field(call, "user", Some(edit.user));
     text_field(call, "note", edit.note);
     call.reply_bytes(Some(b"changes"));
@@ -93,14 +94,4 @@ fn reply_edit(call: &Call, edit: &Edit) {
         call.reply_bytes(change.new);
     }
     text_field(call, "action", Some(edit.action.name().as_bytes()));
-}
-
-fn text_field(call: &Call, name: &str, value: Option<&[u8]>) {
-    call.reply_bytes(Some(name.as_bytes()));
-    call.reply_bytes(value);
-}
-
-fn number_field(call: &Call, name: &str, value: u64) {
-    call.reply_bytes(Some(name.as_bytes()));
-    call.reply_integer(value as i64);
 }

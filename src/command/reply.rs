@@ -1,4 +1,4 @@
-//! The integers of a decision.
+//! The parts of replies: the integers of a decision, and the fields of a map.
 
 use redis_rl_core::{Answer, Decision, Taken};
 
@@ -50,4 +50,14 @@ fn fields(call: &Call, answer: Answer) {
         wait_ms,
         reset_ms,
     ]);
+}
+
+pub fn text_field(call: &Call, name: &str, value: Option<impl AsRef<[u8]>>) {
+    call.reply_bytes(Some(name.as_bytes()));
+    call.reply_bytes(value.as_ref().map(AsRef::as_ref));
+}
+
+pub fn number_field(call: &Call, name: &str, value: i64) {
+    call.reply_bytes(Some(name.as_bytes()));
+    call.reply_integer(value);
 }
