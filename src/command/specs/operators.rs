@@ -67,7 +67,6 @@ pub const COMMANDS: &[CommandSpec] = &[
         // It writes no key, but only a user who may take from one should add to its denials.
         flags: c"fast",
         keys: Keys::Write { stride: None },
-        since: SINCE,
         ..command(
             entry!(c"rl.tally", reports::tally),
             4,
@@ -78,6 +77,7 @@ pub const COMMANDS: &[CommandSpec] = &[
                 arg(c"denials", ArgKind::Integer),
             ],
         )
+        .since_0_2()
         .costing(c"O(1)")
     },
 ];
@@ -145,8 +145,6 @@ const RULE_SUBCOMMANDS: &[CommandSpec] = &[
     )
     .costing(c"O(1)"),
 ];
-
-const SINCE: &CStr = c"0.2.0";
 
 fn help(call: &Call, state: &mut State) -> Result<(), Error> {
     listings::help(RULE_SUBCOMMANDS, call, state)
