@@ -54,7 +54,7 @@ impl<'w, S: Store> Transaction<'_, 'w, S> {
     /// Takes from all the limits or none. Their keys are distinct, and there is at least one.
     pub fn all(mut self, limits: &[Limit], is_peek: bool) -> Result<Taken<'w>, Refusal> {
         let (source, workspace, now) = (&*self.store, &mut *self.workspace, self.now);
-        let mut changes = Changes::from_elem(None, limits.len());
+        let mut changes = Changes::new();
         if let Some(accounts) = loading::plain_accounts(source, limits, now) {
             workspace.take_all(accounts, source, limits, &mut changes, is_peek, now)?;
         } else {
@@ -108,23 +108,38 @@ impl Workspace {
         mut accounts: Vec<Account<'a, S>>,
         source: &impl Source,
         limits: &[Limit],
-        changes: &mut [Option<Change>],
+        changes: &mut Changes,
         is_peek: bool,
         now: Now,
     ) -> Result<(), Refusal> {
-        self.output.begin();
         if let Some(need) = decide(&mut accounts, is_peek)? {
-            Staging {
-                source,
-                limits,
-                changes,
-                out: &mut self.output,
-                now,
-            }
-            .stage(&mut accounts, need)?;
+            self.stage(&mut accounts, source, limits, changes, need, now)?;
         }
         self.note_decisions(accounts);
         Ok(())
+    }
+
+    /// Encodes a call's accounts into `changes`, in the order of its limits.
+    #[inline(always)]
+    pub(super) fn stage<'a, S: Stored<'a>>(
+        &mut self,
+        accounts: &mut [Account<'a, S>],
+        source: &impl Source,
+        limits: &[Limit],
+        changes: &mut Changes,
+        need: Need,
+        now: Now,
+    ) -> Result<(), Refusal> {
+        self.output.begin();
+        changes.resize(limits.len(), None);
+        Staging {
+            source,
+            limits,
+            changes,
+            out: &mut self.output,
+            now,
+        }
+        .stage(accounts, need)
     }
 
     pub(super) fn note_decisions<'a, S: Stored<'a>>(&mut self, accounts: Vec<Account<'a, S>>) {

@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::change::{Change, Expiry};
 use super::limits::Taken;
-use super::staging::{Changes, Need, Staging};
+use super::staging::{Changes, Need};
 use super::store::{Held, Source, Store};
 use super::{Refusal, Transaction, loading};
 use crate::format;
@@ -50,16 +50,15 @@ impl<'w, S: Store> Transaction<'_, 'w, S> {
                 });
             }
         }
-        workspace.output.begin();
-        let mut changes = Changes::from_elem(None, limits.len());
-        Staging {
+        let mut changes = Changes::new();
+        workspace.stage(
+            &mut accounts,
             source,
             limits,
-            changes: &mut changes,
-            out: &mut workspace.output,
+            &mut changes,
+            Need::of(admitted),
             now,
-        }
-        .stage(&mut accounts, Need::of(admitted))?;
+        )?;
         workspace.note_decisions(accounts);
         if admitted {
             let leaves = (now.ms + Millis(workspace.taken().answer.wait_ms)).min(Moment::LAST);
@@ -116,16 +115,15 @@ impl<'w, S: Store> Transaction<'_, 'w, S> {
                 workspace.unique(now),
             );
         }
-        workspace.output.begin();
-        let mut changes = Changes::from_elem(None, limits.len());
-        Staging {
+        let mut changes = Changes::new();
+        workspace.stage(
+            &mut accounts,
             source,
             limits,
-            changes: &mut changes,
-            out: &mut workspace.output,
+            &mut changes,
+            Need::Release,
             now,
-        }
-        .stage(&mut accounts, Need::Release)?;
+        )?;
         drop(accounts);
         Change::Delete.commit(TICKET_KEY, self.store, &self.workspace.output);
         self.commit(limits, &changes);
